@@ -1,0 +1,72 @@
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// Who is asking. The hub acts in the caller's folder and environment, never in its own,
+/// because any program may have started it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Caller {
+    pub version: semver::Version,
+    pub cwd: OsString,
+    pub env: Environment,
+}
+
+impl Caller {
+    pub fn current() -> Self {
+        Self {
+            version: crate::version(),
+            cwd: std::env::current_dir().unwrap_or_default().into(),
+            env: Environment::current(),
+        }
+    }
+}
+
+/// Environment variables. Names ignore case on Windows, as they do there.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Environment(Vec<(OsString, OsString)>);
+
+impl Environment {
+    pub fn current() -> Self {
+        std::env::vars_os().collect()
+    }
+
+    /// The value of `name`, unless it is unset or empty.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        let (_, value) = self.iter().find(|(key, _)| same_name(key, name.as_ref()))?;
+        (!value.is_empty()).then_some(value)
+    }
+
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(PathBuf::from)
+    }
+
+    pub fn user_home(&self) -> Option<PathBuf> {
+        self.path(if cfg!(windows) { "USERPROFILE" } else { "HOME" }).or_else(std::env::home_dir)
+    }
+
+    pub fn set(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
+        let name = name.into();
+        self.0.retain(|(key, _)| !same_name(key, &name));
+        self.0.push((name, value.into()));
+    }
+
+    /// A copy that holds the named variables alone.
+    pub fn only(&self, names: &[&str]) -> Self {
+        names.iter().filter_map(|&name| Some((name, self.get(name)?))).collect()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.0.iter().map(|(key, value)| (key.as_os_str(), value.as_os_str()))
+    }
+}
+
+impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
+    }
+}
+
+fn same_name(a: &OsStr, b: &OsStr) -> bool {
+    if cfg!(windows) { a.eq_ignore_ascii_case(b) } else { a == b }
+}

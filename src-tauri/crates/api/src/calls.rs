@@ -1,0 +1,81 @@
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use ts_rs::TS;
+
+pub type CallId = i64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Pending,
+    Held,
+    Ok,
+    Error,
+    InputRequired,
+    Denied,
+    Cancelled,
+    /// The server, the client or the hub went away first. The call may have run.
+    Interrupted,
+}
+
+impl Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Outcome {
+    type Err = serde::de::value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(name.into_deserializer())
+    }
+}
+
+/// A row of the log, without its payloads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct CallSummary {
+    pub id: CallId,
+    #[ts(type = "string")]
+    pub time: Timestamp,
+    pub client: String,
+    pub server: String,
+    pub method: String,
+    pub tool: Option<String>,
+    /// The server asked the client, as in sampling and elicitation.
+    pub from_server: bool,
+    /// The arguments in one short line.
+    pub summary: String,
+    pub outcome: Outcome,
+    pub duration_ms: Option<f64>,
+}
+
+impl CallSummary {
+    /// What people call this row: its tool, or else its method.
+    pub fn title(&self) -> &str {
+        self.tool.as_deref().unwrap_or(&self.method)
+    }
+}
+
+/// A row with its two messages as masked text, so that JavaScript rounds no number in them.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct CallDetail {
+    pub call: CallSummary,
+    pub request: String,
+    pub reply: Option<String>,
+}
+
+/// A line of `log --json`.
+#[derive(Debug, Serialize)]
+pub struct CallRecord<'a> {
+    #[serde(flatten)]
+    pub call: &'a CallSummary,
+    pub arguments: Option<&'a RawValue>,
+    pub result: Option<&'a RawValue>,
+    pub error: Option<&'a RawValue>,
+}

@@ -1,0 +1,86 @@
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ClientState {
+    NotFound,
+    NotInstalled,
+    /// Installed, but some entries bypass MCP Tray.
+    Partial,
+    Installed,
+    /// Its config file cannot be read; `error` says why.
+    Unreadable,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct ClientInfo {
+    pub id: String,
+    pub name: String,
+    pub present: bool,
+    pub running: bool,
+    pub state: ClientState,
+    pub config_file: String,
+    /// Each entry, and what install would do to it.
+    pub entries: Vec<EntryChange>,
+    /// What this client keeps outside its config file, and so off the record.
+    pub not_covered: String,
+    pub warnings: Vec<String>,
+    pub error: Option<Error>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    Install,
+    Uninstall,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum EntryAction {
+    /// A new entry, for mini-cc.
+    Add,
+    /// Routed through `connect`.
+    Wrap,
+    /// Routed already.
+    Keep,
+    /// Left as it is and not on record; `note` says why.
+    Skip,
+    Restore,
+    Remove,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct EntryChange {
+    /// The entry's key in the client's file.
+    pub key: String,
+    pub action: EntryAction,
+    /// The server's own command line, tokens masked.
+    pub command: Vec<String>,
+    /// The names of the tokens that are, or will be, in the keyring.
+    pub secrets: Vec<String>,
+    pub note: Option<String>,
+}
+
+/// What an install or uninstall did or, in a dry run, would do.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct ClientChange {
+    pub client: String,
+    pub config_file: String,
+    pub changes_file: bool,
+    pub entries: Vec<EntryChange>,
+    pub backup: Option<String>,
+    pub checks: Vec<Check>,
+    pub warnings: Vec<String>,
+}
+
+/// The result of launching a written entry as the client would.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Check {
+    pub key: String,
+    pub tools: Option<usize>,
+    pub error: Option<Error>,
+}

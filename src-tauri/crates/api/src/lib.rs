@@ -1,0 +1,27 @@
+//! What the hub, the CLI and the app agree on: requests, replies, events, errors, limits and
+//! where data lives. The window's TypeScript types are generated from here.
+
+mod caller;
+mod calls;
+mod clients;
+mod error;
+mod home;
+pub mod limits;
+pub mod requests;
+mod servers;
+#[cfg(test)]
+mod typescript;
+
+pub use caller::{Caller, Environment};
+pub use calls::{CallDetail, CallId, CallRecord, CallSummary, Outcome};
+pub use clients::{
+    Check, ClientChange, ClientInfo, ClientState, EntryAction, EntryChange, Operation,
+};
+pub use error::{Code, Context, Error, Result};
+pub use home::Home;
+pub use servers::{Control, MINI_CC, ServerInfo, ServerState};
+
+/// This program's version. The newer of two programs runs the hub.
+pub fn version() -> semver::Version {
+    env!("CARGO_PKG_VERSION").parse().expect("Cargo only accepts semantic versions")
+}

@@ -1,0 +1,143 @@
+//! The hub API. A connection carries one [`Hello`] line, then lines of `Result<Reply, Error>`:
+//! one for most requests, many for [`ReadLog`] and [`Watch`]. Closing it abandons the request.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{
+    CallDetail, CallId, CallSummary, Caller, ClientChange, ClientInfo, Control, Operation,
+    ServerInfo,
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct Hello<R = Request> {
+    pub caller: Caller,
+    pub request: R,
+}
+
+/// Ties a request to the type of its reply.
+pub trait Ask: Into<Request> {
+    type Reply: Serialize + DeserializeOwned;
+}
+
+macro_rules! requests {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $type:ty),* $(,)? } -> $reply:ty;)*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Serialize, Deserialize, TS)]
+            pub struct $name { $($(#[$about])* pub $field: $type),* }
+
+            impl Ask for $name {
+                type Reply = $reply;
+            }
+
+            impl From<$name> for Request {
+                fn from(request: $name) -> Self {
+                    Self::$name(request)
+                }
+            }
+        )*
+
+        #[derive(Clone, Serialize, Deserialize)]
+        pub enum Request { $($name($name)),* }
+
+        #[cfg(test)]
+        pub(crate) fn describe(catalog: &mut crate::typescript::Catalog) {
+            $(catalog.add::<$name, $reply>();)*
+        }
+    };
+}
+
+requests! {
+    GetStatus {} -> HubStatus;
+    /// Ends every server, then the hub.
+    StopHub {} -> ();
+    /// Streams events, starting with [`Event::Everything`].
+    Watch {} -> Event;
+    /// After the reply, the connection carries MCP messages. An empty line ends the client's.
+    Connect {
+        server: String,
+        /// Runs in place of the saved command, and gets no keyring secrets.
+        command: Vec<String>,
+    } -> ();
+
+    ListServers {} -> Vec<ServerInfo>;
+    AddServer {
+        name: String,
+        command: Vec<String>,
+        env: BTreeMap<String, String>,
+        cwd: Option<String>,
+    } -> Notes;
+    RemoveServer { name: String } -> Notes;
+    ControlServer { name: String, action: Control } -> ServerInfo;
+    SetSecret { server: String, key: String, value: String } -> ();
+    RemoveSecret { server: String, key: String } -> ();
+    /// Sets a dotted key of config.toml.
+    SetOption { key: String, value: String } -> ();
+
+    /// `arguments` is JSON text.
+    CallTool { client: String, server: String, tool: String, arguments: String } -> ToolResult;
+    /// Runs a small program in whichever language this machine has.
+    RunSample { client: String } -> ToolResult;
+
+    ListClients {} -> Vec<ClientInfo>;
+    /// Fails with `client_running` while the client runs, unless this is a dry run.
+    ChangeClient { client: String, operation: Operation, dry_run: bool } -> ClientChange;
+    /// Answers once the client is not running, or with `false` after a few seconds.
+    AwaitClientExit { client: String } -> bool;
+
+    /// The newest matching rows, oldest first.
+    ListCalls {
+        query: String,
+        /// Include handshakes, lists and pings.
+        protocol: bool,
+        before: Option<CallId>,
+        /// Look at these rows alone.
+        ids: Option<Vec<CallId>>,
+        limit: u32,
+    } -> Vec<CallSummary>;
+    GetCall { id: CallId } -> Option<CallDetail>;
+    /// Streams the newest `limit` matching calls (0: all), oldest first, then `None`.
+    ReadLog { query: String, limit: u32, follow: bool } -> Option<CallDetail>;
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct HubStatus {
+    pub pid: u32,
+    pub version: String,
+    pub home: String,
+    pub connections: usize,
+    /// Faults that outlast one request, such as a config.toml that does not parse.
+    pub problems: Vec<crate::Error>,
+}
+
+/// What the user should know about a change that succeeded.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+pub struct Notes {
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct ToolResult {
+    /// The server's `result`, as it sent it.
+    pub json: String,
+    pub is_error: bool,
+}
+
+/// Names what changed; observers ask again for what they show.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "changed", rename_all = "snake_case")]
+pub enum Event {
+    /// Sent first, and whenever an observer fell behind.
+    Everything,
+    /// Servers or the hub's status.
+    Servers,
+    Clients,
+    Calls {
+        ids: Vec<CallId>,
+    },
+}

@@ -1,0 +1,54 @@
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::Error;
+
+/// The built-in server's name.
+pub const MINI_CC: &str = "mini-cc";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ServerState {
+    /// No client is using it. It starts when one connects.
+    Idle,
+    Starting,
+    Running,
+    Failing,
+    /// Stopped by the user.
+    Stopped,
+}
+
+impl Display for ServerState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct ServerInfo {
+    pub name: String,
+    pub state: ServerState,
+    pub built_in: bool,
+    /// The program and its arguments.
+    pub command: Vec<String>,
+    /// The names of its secrets, never their values.
+    pub secrets: Vec<String>,
+    /// One entry for each open connection.
+    pub clients: Vec<String>,
+    pub pids: Vec<u32>,
+    /// Since the hub started.
+    pub restarts: u32,
+    /// Why it is failing.
+    pub error: Option<Error>,
+    pub log_file: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Control {
+    Start,
+    Stop,
+    Restart,
+}

@@ -1,0 +1,82 @@
+//! Reading, replacing and watching files that people and other programs edit too.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use api::{Context, Result};
+use notify::{RecursiveMode, Watcher};
+
+/// A file's text, or `None` if there is no such file.
+pub fn read_if_present(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).on_file("read", path),
+    }
+}
+
+/// Replaces a file in one step, keeping its mode, its owner and any symlink that leads to it.
+/// A new file is private.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    replace_with(path, |file| file.write_all(content).and_then(|()| file.sync_all()))
+}
+
+pub fn replace_with(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Result<()>) -> Result<()> {
+    let write = || {
+        let target = link_target(path);
+        let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        fs::create_dir_all(folder)?;
+        let mut fresh = tempfile::Builder::new().prefix(".mcp-tray").tempfile_in(folder)?;
+        if let Ok(old) = fs::metadata(&target) {
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                // Only root may give a file away, and only root needs to.
+                let _ = fchown(fresh.as_file(), Some(old.uid()), Some(old.gid()));
+            }
+            fresh.as_file().set_permissions(old.permissions())?;
+        }
+        fill(fresh.as_file_mut())?;
+        fresh.into_temp_path().persist(target).map_err(io::Error::from)
+    };
+    write().on_file("write", path)
+}
+
+/// Opens a file to read and write, making it private if it is new.
+pub fn open_private(path: &Path) -> io::Result<fs::File> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create(true).truncate(false).open(path)
+}
+
+/// Where `path` leads, even if nothing is there yet.
+pub fn link_target(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(40).last().unwrap_or_default()
+}
+
+/// Reports changes until it is dropped.
+pub struct Watch {
+    _watcher: notify::RecommendedWatcher,
+}
+
+/// Calls `on_change` whenever one of `files` is made, changed or removed. It watches their
+/// folders, because editors save by replacing the file; one that is missing is passed over.
+pub fn watch(files: Vec<PathBuf>, on_change: impl Fn() + Send + 'static) -> notify::Result<Watch> {
+    let folders: Vec<PathBuf> =
+        files.iter().filter_map(|file| Some(file.parent()?.into())).collect();
+    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+        let concerns = |event: notify::Event| {
+            event.need_rescan()
+                || (!event.kind.is_access() && event.paths.iter().any(|path| files.contains(path)))
+        };
+        if event.is_ok_and(concerns) {
+            on_change();
+        }
+    })?;
+    for folder in folders.iter().filter(|folder| folder.is_dir()) {
+        watcher.watch(folder, RecursiveMode::NonRecursive)?;
+    }
+    Ok(Watch { _watcher: watcher })
+}
