@@ -1,0 +1,28 @@
+//! The audit log.
+//!
+//! A request is masked and appended to a journal before [`Audit::record`] returns, so it survives
+//! a killed hub at the cost of one write. A background thread moves the journal and the outcomes
+//! into SQLite in batches. Every query first does that itself, so it misses no answered call.
+
+mod journal;
+mod payload;
+mod query;
+mod reader;
+mod recorder;
+mod store;
+#[cfg(test)]
+mod tests;
+
+use api::{Code, Error};
+pub use payload::record_of;
+pub use query::Query;
+pub use reader::{Reader, Selection};
+pub use recorder::{Audit, Origin};
+
+fn unavailable(error: impl std::fmt::Display) -> Error {
+    Error::new(
+        Code::AuditUnavailable,
+        format!("The audit log cannot be used: {error}."),
+        "Calls are refused until it can. Check that the disk has room and that the data folder is writable.",
+    )
+}

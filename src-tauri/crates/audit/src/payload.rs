@@ -1,0 +1,115 @@
+//! What the log reads out of stored messages.
+
+use api::{CallDetail, CallRecord, Outcome};
+use relay::{Message, json};
+use serde_json::value::RawValue;
+
+const SUMMARY_CHARS: usize = 160;
+const NAME_CHARS: usize = 256;
+
+#[derive(Default)]
+pub struct Description {
+    pub method: String,
+    pub tool: Option<String>,
+    pub summary: String,
+    /// A handshake, list or ping: on record, but not something that the model did.
+    pub protocol: bool,
+}
+
+pub fn describe(request: &[u8]) -> Description {
+    let Some(request) = str::from_utf8(request).ok().and_then(Message::parse) else {
+        return Description::default();
+    };
+    let (tool, arguments) = tool_and_arguments(&request);
+    let method = request.method.as_deref().unwrap_or_default();
+    let protocol = method.ends_with("/list")
+        || method.ends_with("subscribe")
+        || ["initialize", "ping", "server/discover", "logging/setLevel", "subscriptions/listen"]
+            .contains(&method);
+    Description {
+        method: shorten(method, NAME_CHARS),
+        tool: json::decode::<String>(tool).map(|tool| shorten(&tool, NAME_CHARS)),
+        summary: arguments.map(summarize).unwrap_or_default(),
+        protocol,
+    }
+}
+
+/// A tool call's arguments are its `arguments`; any other request's are its params.
+fn tool_and_arguments<'a>(request: &Message<'a>) -> (Option<&'a RawValue>, Option<&'a RawValue>) {
+    if request.method.as_deref() == Some("tools/call") {
+        json::pick(request.params, ["name", "arguments"]).into()
+    } else {
+        (None, request.params)
+    }
+}
+
+/// `{"path":"/a","depth":2}` becomes `path: /a, depth: 2`.
+fn summarize(arguments: &RawValue) -> String {
+    let Some(entries) = json::entries(arguments) else {
+        return shorten(arguments.get(), SUMMARY_CHARS);
+    };
+    let shown = entries.iter().filter(|(key, _)| key != "_meta").take(SUMMARY_CHARS / 4);
+    let parts: Vec<String> = shown
+        .map(|(key, value)| {
+            let text = value.get().strip_prefix('"').map(|text| &text[..text.len() - 1]);
+            // Enough for the summary even if every character is an escaped pair.
+            let start =
+                |text: &'_ str| text[..text.floor_char_boundary(12 * SUMMARY_CHARS)].to_owned();
+            let text = text.map_or_else(|| start(value.get()), |text| unescape(&start(text)));
+            format!("{key}: {}", text.split_whitespace().collect::<Vec<_>>().join(" "))
+        })
+        .collect();
+    shorten(&parts.join(", "), SUMMARY_CHARS)
+}
+
+pub fn shorten(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// JSON text with its escapes resolved, as a person would read it.
+pub fn unescape(json: &str) -> String {
+    let mut text = String::with_capacity(json.len());
+    let mut rest = json;
+    while let Some(start) = rest.find('\\') {
+        text.push_str(&rest[..start]);
+        rest = &rest[start..];
+        // A short escape, a code unit, or a surrogate pair.
+        let decoded = [2, 6, 12].into_iter().find_map(|length| {
+            let escape = rest.get(..length)?;
+            Some((length, serde_json::from_str::<char>(&format!("\"{escape}\"")).ok()?))
+        });
+        let (length, character) = decoded.unwrap_or((1, '\\'));
+        text.push(character);
+        rest = &rest[length..];
+    }
+    text + rest
+}
+
+pub fn outcome_of(reply: &[u8]) -> Outcome {
+    let Some(reply) = str::from_utf8(reply).ok().and_then(Message::parse) else {
+        return Outcome::Error;
+    };
+    let [is_error, result_type] = json::pick(reply.result, ["isError", "resultType"]);
+    if reply.error.is_some() || json::decode(is_error) == Some(true) {
+        Outcome::Error
+    } else if json::decode::<String>(result_type).is_some_and(|kind| kind == "input_required") {
+        Outcome::InputRequired
+    } else {
+        Outcome::Ok
+    }
+}
+
+/// A call with its arguments, result and error picked out of its messages.
+pub fn record_of(detail: &CallDetail) -> CallRecord<'_> {
+    let reply = detail.reply.as_deref().and_then(Message::parse);
+    CallRecord {
+        call: &detail.call,
+        arguments: Message::parse(&detail.request)
+            .and_then(|request| tool_and_arguments(&request).1),
+        result: reply.as_ref().and_then(|reply| reply.result),
+        error: reply.and_then(|reply| reply.error),
+    }
+}

@@ -1,0 +1,30 @@
+-- Format version 1.
+
+-- One row per request. Listing reads this table alone.
+CREATE TABLE calls (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    time        INTEGER NOT NULL, -- microseconds since 1970
+    connection  INTEGER NOT NULL, -- the id of the connection's first request
+    client      TEXT NOT NULL,
+    server      TEXT NOT NULL,
+    from_server INTEGER NOT NULL, -- the server asked the client
+    method      TEXT NOT NULL,
+    tool        TEXT,
+    protocol    INTEGER NOT NULL, -- a handshake, list or ping
+    summary     TEXT NOT NULL,
+    outcome     TEXT NOT NULL,
+    duration_ms REAL
+) STRICT;
+
+CREATE INDEX calls_pending ON calls (id) WHERE outcome = 'pending';
+
+-- Whole JSON-RPC messages, masked.
+CREATE TABLE messages (
+    call     INTEGER NOT NULL REFERENCES calls ON DELETE CASCADE,
+    kind     TEXT NOT NULL,    -- 'request' or 'reply'
+    size     INTEGER NOT NULL, -- in bytes, before compression
+    encoding TEXT NOT NULL,    -- 'plain' or 'zstd'
+    body     BLOB NOT NULL
+) STRICT;
+
+CREATE INDEX messages_by_call ON messages (call);

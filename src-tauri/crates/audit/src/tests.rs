@@ -1,0 +1,114 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use api::{CallId, CallSummary, Outcome};
+use redact::SharedMasker;
+use relay::{Ending, Side};
+use serde_json::{Value, json};
+
+use crate::{Audit, Origin, Query, Selection};
+
+fn open(folder: &Path) -> Arc<Audit> {
+    let masker = SharedMasker::default();
+    masker.learn(["hunter22"]);
+    Audit::open(&folder.join("audit.db"), masker, |_| {}).unwrap()
+}
+
+fn ask(audit: &Audit, server: &str, tool: &str, arguments: &str) -> CallId {
+    let request = format!(
+        r#"{{"id":1,"method":"tools/call","params":{{"name":"{tool}","arguments":{arguments}}}}}"#
+    );
+    audit.record(&mut Origin::new(server), Side::Client, "editor", request.into()).unwrap()
+}
+
+fn answer(audit: &Audit, id: CallId, result: Value) {
+    audit.finish(id, Ending::Answered(json!({ "id": 1, "result": result }).to_string().into()));
+}
+
+fn find(audit: &Audit, query: &str) -> Vec<CallSummary> {
+    let query = Query::parse(query, &jiff::ZonedDateTime::now()).unwrap();
+    audit.reader().unwrap().newest(&Selection { query, ..Selection::default() }, 100).unwrap()
+}
+
+#[test]
+fn a_row_appears_with_its_request_and_ends_with_its_reply() {
+    let folder = tempfile::tempdir().unwrap();
+    let audit = open(folder.path());
+    let id = ask(&audit, "files", "read", r#"{"path":"/a\n  b","depth":2}"#);
+    let [row] = find(&audit, "").try_into().unwrap();
+    assert_eq!(
+        (row.outcome, row.title(), &*row.summary),
+        (Outcome::Pending, "read", "path: /a b, depth: 2")
+    );
+
+    let text = "long ".repeat(10_000);
+    answer(&audit, id, json!({ "text": text }));
+    let [row] = find(&audit, "").try_into().unwrap();
+    assert!(row.outcome == Outcome::Ok && row.duration_ms.is_some());
+    assert!(audit.reader().unwrap().detail(row).unwrap().reply.unwrap().contains(&text));
+}
+
+#[test]
+fn queries() {
+    let folder = tempfile::tempdir().unwrap();
+    let audit = open(folder.path());
+    for (server, tool, arguments, result) in [
+        ("files", "read", r#"{"path":"C:\\Users\\me"}"#, json!({ "text": "Hello World" })),
+        ("files", "write", r#"{"text":"\u4f60\u597d \ud83d\ude00"}"#, json!({ "isError": true })),
+        ("my db", "read", r#"{"sql":"100%"}"#, json!({ "resultType": "input_required" })),
+    ] {
+        answer(&audit, ask(&audit, server, tool, arguments), result);
+    }
+    for (query, expected) in [
+        ("server:files", &[1, 2][..]),
+        ("server:\"my db\" tool:READ", &[3]),
+        ("-tool:read client:editor method:tools/call", &[2]),
+        ("outcome:error", &[2]),
+        ("outcome:input_required", &[3]),
+        (r"c:\users", &[1]),
+        ("\"hello world\"", &[1]),
+        ("你好 😀", &[2]),
+        ("-hello -%", &[2]),
+        ("since:1h until:2999-01-01", &[1, 2, 3]),
+        ("until:1d", &[]),
+        ("slower:1h", &[]),
+        ("server:\"' OR 1 --\"", &[]),
+    ] {
+        assert_eq!(
+            find(&audit, query).iter().map(|row| row.id).collect::<Vec<_>>(),
+            expected,
+            "{query}"
+        );
+    }
+}
+
+#[test]
+fn a_request_in_the_journal_alone_is_recovered_as_interrupted() {
+    let (folder, crashed) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let audit = open(folder.path());
+    // While another writer holds the database, the request can only be in a journal.
+    let blocker = rusqlite::Connection::open(folder.path().join("audit.db")).unwrap();
+    blocker.execute_batch("BEGIN IMMEDIATE").unwrap();
+    ask(&audit, "files", "delete", r#"{"password":"hunter22"}"#);
+    for journal in ["audit.pending-a", "audit.pending-b"] {
+        let content = std::fs::read_to_string(folder.path().join(journal)).unwrap();
+        assert!(!content.contains("hunter22"));
+        std::fs::write(crashed.path().join(journal), content).unwrap();
+    }
+
+    let recovered = open(crashed.path());
+    let [row] = find(&recovered, "").try_into().unwrap();
+    assert_eq!((row.outcome, &*row.summary), (Outcome::Interrupted, "password: [masked]"));
+    assert_eq!(ask(&recovered, "files", "read", "{}"), row.id + 1);
+}
+
+#[test]
+fn a_newer_format_is_refused_untouched() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("audit.db");
+    rusqlite::Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 99").unwrap();
+    let before = std::fs::read(&path).unwrap();
+    let error = Audit::open(&path, SharedMasker::default(), |_| {}).err().unwrap();
+    assert!(error.cause.contains("newer MCP Tray"), "{error}");
+    assert_eq!(std::fs::read(&path).unwrap(), before);
+}

@@ -1,0 +1,175 @@
+//! Decides which of a server's variables and arguments belong in the keyring.
+
+use std::ops::Range;
+
+use serde_json::{Map, Value};
+
+use crate::shapes;
+
+/// Words that mark a secret of any length.
+const SURE: &[&str] = &[
+    "TOKEN",
+    "SECRET",
+    "PASSWORD",
+    "PASSWD",
+    "PASSPHRASE",
+    "PASS",
+    "APIKEY",
+    "PAT",
+    "CREDENTIAL",
+    "CREDENTIALS",
+    "AUTHORIZATION",
+];
+/// Words that also name harmless things, as in `SORT_KEY=name`.
+const LIKELY: &[&str] = &["KEY", "AUTH", "COOKIE", "BEARER", "PWD"];
+const LIKELY_LENGTH: usize = 10;
+/// A name that ends in one of these describes a secret and does not hold one.
+const ABOUT: &[&str] = &[
+    "PATH", "FILE", "DIR", "SOCK", "URL", "URI", "ENDPOINT", "HOST", "DOMAIN", "PORT", "ID",
+    "NAME", "USER", "USERNAME", "EMAIL", "TYPE", "MODE", "METHOD", "PROVIDER", "SCOPE", "SCOPES",
+    "LIMIT", "LENGTH", "TTL", "EXPIRY", "PREFIX", "STORE", "ENV", "VAR",
+];
+
+/// Whether a variable, flag or header called `name` holds a token.
+pub fn is_secret(name: &str, value: &str) -> bool {
+    named_secret(name, value) || real_shapes(value).next().is_some() || json_holds_secret(value)
+}
+
+/// Where `argument` holds a token, given the argument before it.
+pub fn secret_in_argument(previous: Option<&str>, argument: &str) -> Option<Range<usize>> {
+    let whole = 0..argument.len();
+    let follows_flag = previous.is_some_and(|flag| {
+        flag.starts_with("--") && !flag.contains('=') && named_secret(flag, argument)
+    });
+    if (follows_flag && !argument.starts_with('-')) || json_holds_secret(argument) {
+        return Some(whole);
+    }
+    // `--token=x`, `TOKEN=x`, `--env=TOKEN=x` and `X-Api-Key: x`.
+    let mut name_start = 0;
+    for (at, _) in argument.match_indices(['=', ':']).take(2) {
+        let (name, value) = (&argument[name_start..at], argument[at + 1..].trim_start());
+        if !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
+            break;
+        }
+        if named_secret(name, value) {
+            return Some(argument.len() - value.len()..argument.len());
+        }
+        name_start = at + 1;
+    }
+    let mut spans = real_shapes(argument);
+    let first = spans.next()?;
+    let spread = first.start..spans.last().map_or(first.end, |last| last.end);
+    // A password such as `postgres` must not be masked wherever that word stands.
+    Some(if spread.len() < 12 || argument.contains("://") { whole } else { spread })
+}
+
+/// Some servers take their settings or headers as one JSON object.
+fn json_holds_secret(text: &str) -> bool {
+    let fields = serde_json::from_str::<Map<String, Value>>(text).unwrap_or_default();
+    fields.iter().any(|(name, value)| match value {
+        Value::String(value) => is_secret(name, value),
+        nested => json_holds_secret(&nested.to_string()),
+    })
+}
+
+fn real_shapes(text: &str) -> impl Iterator<Item = Range<usize>> {
+    shapes::find(text.as_bytes()).filter(|span| !is_placeholder(&text[span.clone()]))
+}
+
+fn is_placeholder(value: &str) -> bool {
+    value.contains("${") && value.ends_with('}')
+}
+
+fn named_secret(name: &str, value: &str) -> bool {
+    let words = words(name);
+    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+    // As in PGPASSWORD.
+    let ends_sure = words.iter().any(|word| SURE[..3].iter().any(|sure| word.ends_with(sure)));
+    let is_about = words.last().is_some_and(|word| ABOUT.contains(&word.as_str()));
+    let is_switch = ["true", "false", "none", "null", "auto"].contains(&&*value.to_lowercase());
+    let is_count = value.len() < 8 && value.bytes().all(|byte| byte.is_ascii_digit());
+    if is_about || is_switch || is_placeholder(value) || is_path(value) || value.len() < 4 {
+        return false;
+    }
+    if is_count {
+        return words.iter().any(|word| word.contains("PASS"));
+    }
+    has(SURE) || ends_sure || (has(LIKELY) && name != "PWD" && value.len() >= LIKELY_LENGTH)
+}
+
+/// Base64 may start with a slash too, but it has no dots and mixes cases with digits.
+fn is_path(value: &str) -> bool {
+    let looks_encoded = !value.contains(['.', ' '])
+        && value.len() >= 20
+        && value.chars().filter(char::is_ascii_uppercase).count() >= 5;
+    let rooted = ["/", "~/", "./", "../"].iter().any(|root| value.starts_with(root));
+    (rooted && !looks_encoded) || value.get(1..3) == Some(r":\")
+}
+
+/// `apiKey`, `--api-key` and `API_KEY` all give `API`, `KEY`.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut after_lowercase = false;
+    for c in name.chars() {
+        if after_lowercase && c.is_ascii_uppercase() {
+            spaced.push(' ');
+        }
+        after_lowercase = c.is_ascii_lowercase();
+        spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_uppercase() } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables() {
+        let github = format!("ghp_{}", "a1".repeat(18));
+        for (name, value, expected) in [
+            ("GITHUB_PERSONAL_ACCESS_TOKEN", "anything", true),
+            ("GH", &github, true),
+            ("PGPASSWORD", "hunter2", true),
+            ("DB_PASSWORD", "123456", true),
+            ("braveApiKey", "BSA0123456789", true),
+            ("AWS_SECRET_ACCESS_KEY", "/JalrXUtnFEMI/K7MDENG/bPxRfiCY", true),
+            ("DATABASE_URL", "postgres://app:hunter2@db/app", true),
+            ("HEADERS", r#"{"X-Api-Key": "0123456789ab"}"#, true),
+            ("DATABASE_URL", "postgres://db/app", false),
+            ("MAX_TOKENS", "4096", false),
+            ("MAX_TOKEN", "4096", false),
+            ("SORT_KEY", "name", false),
+            ("TOKEN_FILE", "token.json", false),
+            ("GOOGLE_APPLICATION_CREDENTIALS", "/home/me/key.json", false),
+            ("USE_TOKEN", "true", false),
+            ("API_TOKEN", "${input:token}", false),
+            ("API_TOKEN", "", false),
+            ("PATH", "/usr/bin", false),
+        ] {
+            assert_eq!(is_secret(name, value), expected, "{name}={value}");
+        }
+    }
+
+    #[test]
+    fn arguments() {
+        let github = format!("ghp_{}", "a1".repeat(18));
+        for (previous, argument, expected) in [
+            ("--api-key", "0123456789ab", Some("0123456789ab")),
+            ("run", "--token=hunter2", Some("hunter2")),
+            ("-e", "SLACK_TOKEN=hunter2", Some("hunter2")),
+            ("run", "--env=SLACK_TOKEN=hunter2", Some("hunter2")),
+            ("--header", "Authorization: Basic YTpi", Some("Basic YTpi")),
+            ("-c", &format!("serve {github} --quiet"), Some(&github)),
+            ("-y", "postgres://app:app@db/app", Some("postgres://app:app@db/app")),
+            ("--config", r#"{"apiKey":"0123456789ab"}"#, Some(r#"{"apiKey":"0123456789ab"}"#)),
+            ("--header", "Authorization:${AUTH}", None),
+            ("--use-token", "--verbose", None),
+            ("-e", "GITHUB_TOKEN", None),
+            ("-y", "@scope/token-server", None),
+        ] {
+            let found = secret_in_argument(Some(previous), argument).map(|span| &argument[span]);
+            assert_eq!(found, expected, "{previous} {argument}");
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Tokens that give themselves away by their form.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+/// A token that starts with a fixed prefix.
+struct Shape {
+    pattern: &'static str,
+    /// A made-up token, in two parts so that secret scanners leave this file alone.
+    #[cfg_attr(not(test), expect(dead_code))]
+    sample: (&'static str, &'static str),
+}
+
+const fn shape(pattern: &'static str, prefix: &'static str, rest: &'static str) -> Shape {
+    Shape { pattern, sample: (prefix, rest) }
+}
+
+const FILL: &str = "Zq3vT8mK1xW5nB7cR2dF9gH4jL6pS0aY1uE8";
+
+const SHAPES: &[Shape] = &[
+    // GitHub
+    shape(r"gh[pousr]_[A-Za-z0-9]{20,}", "ghp_", FILL),
+    shape(r"github_pat_\w{20,}", "github_pat_11", FILL),
+    // GitLab
+    shape(r"glpat-[\w-]{20,}", "glpat-", FILL),
+    // OpenAI, Anthropic, DeepSeek, OpenRouter. A plain hyphenated name has no run this long.
+    shape(r"sk-[\w-]*?[A-Za-z0-9]{16}[\w-]*", "sk-ant-api03-", FILL),
+    // Stripe
+    shape(r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}", "sk_live_", FILL),
+    // Slack
+    shape(r"xox[abeprs]-[A-Za-z0-9-]{10,}", "xoxb-12-", FILL),
+    shape(r"xapp-\d-[A-Za-z0-9-]{10,}", "xapp-1-", FILL),
+    // AWS
+    shape(r"A[KS]IA[A-Z0-9]{16}\b", "AKIA", "Q3T8K1W5B7R2F9H4"),
+    // Google
+    shape(r"AIza[\w-]{35,}", "AIza", FILL),
+    shape(r"ya29\.[\w.-]{20,}", "ya29.", FILL),
+    // npm, PyPI, Hugging Face
+    shape(r"npm_[A-Za-z0-9]{36,}", "npm_", FILL),
+    shape(r"pypi-AgE[\w-]{20,}", "pypi-AgE", FILL),
+    shape(r"hf_[A-Za-z0-9]{30,}", "hf_", FILL),
+    // Notion, Linear, Figma, Supabase, Tavily
+    shape(r"ntn_[A-Za-z0-9]{30,}", "ntn_", FILL),
+    shape(r"lin_api_[A-Za-z0-9]{30,}", "lin_api_", FILL),
+    shape(r"figd_[\w-]{30,}", "figd_", FILL),
+    shape(r"sbp_[A-Za-z0-9]{30,}", "sbp_", FILL),
+    shape(r"tvly-[\w-]{20,}", "tvly-", FILL),
+    // JSON Web Token
+    shape(r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*", "eyJhbGciOiJub25l.eyJzdWIiOiIxMjMi.", FILL),
+    // PEM private key. One that was cut short is masked as far as it goes.
+    shape(
+        r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[\w\s+/=:,.]|\\+[nr/]|-[\w])*(?:-----END [A-Z ]*-----)?",
+        "-----BEGIN RSA PRIVATE",
+        " KEY-----\nZq3vT8mK1xW5nB7c\nR2dF9gH4\n-----END RSA PRIVATE KEY-----",
+    ),
+];
+
+/// Tokens known by what stands around them. The one group is the token.
+const IN_CONTEXT: &[&str] = &[
+    r#"://[^\s/:@"\\]*:([^\s/"\\]+)@"#,
+    r"[Bb]earer +([\w.~+/-]{20,}=*)",
+    r"[?&](?i:api_?key|access_token|token|secret|password)=([\w.~%+-]{8,})",
+];
+
+/// Every shape as a regex alternative, in a form that is quick to search for and may overmatch.
+pub fn rough_patterns<'a>() -> impl Iterator<Item = &'a str> {
+    SHAPES.iter().map(|shape| shape.pattern).chain(IN_CONTEXT.iter().copied())
+}
+
+/// The places in `text` that hold a token.
+pub fn find(text: &[u8]) -> impl Iterator<Item = std::ops::Range<usize>> {
+    static EXACT: LazyLock<Regex> = LazyLock::new(|| {
+        let prefixed: Vec<_> = SHAPES.iter().map(|shape| shape.pattern).collect();
+        // A token starts a word, or follows an escape in text that was itself JSON or a URL.
+        let boundary = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2})";
+        Regex::new(&format!("(?-u){boundary}({})|{}", prefixed.join("|"), IN_CONTEXT.join("|")))
+            .expect("the shapes are valid patterns")
+    });
+    EXACT
+        .captures_iter(text)
+        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Masker;
+
+    #[test]
+    fn every_shape_masks_its_sample_and_nothing_around_it() {
+        let masker = Masker::default();
+        for Shape { sample: (prefix, rest), .. } in SHAPES {
+            assert_eq!(masker.text(&format!("(use {prefix}{rest})")), "(use [masked])");
+        }
+    }
+
+    #[test]
+    fn tokens_are_found_by_their_surroundings() {
+        let masker = Masker::default();
+        for (text, masked) in [
+            ("postgres://app:s3@cret@db/x", "postgres://app:[masked]@db/x"),
+            ("Authorization: Bearer 0123456789abcdefghij", "Authorization: Bearer [masked]"),
+            ("https://x.example/?apiKey=0123456789&a=1", "https://x.example/?apiKey=[masked]&a=1"),
+        ] {
+            assert_eq!(masker.text(text), masked);
+        }
+    }
+
+    #[test]
+    fn ordinary_text_stays_readable() {
+        let masker = Masker::default();
+        for text in [
+            "task-0123456789abcdef0123456789",
+            "sk-learn-is-a-python-library-for-ml",
+            "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+            "550e8400-e29b-41d4-a716-446655440000",
+            "http://localhost:8080/users/@me",
+            "the bearer of bad news",
+        ] {
+            assert_eq!(masker.text(text), text);
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The few messages that MCP Tray writes itself. Ids and params are JSON text.
+
+use api::{Code, Error};
+use bytes::Bytes;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use crate::json;
+
+/// Outside -32768..=-32000, which JSON-RPC and MCP keep for themselves.
+const ERROR_CODE: i32 = -31000;
+
+pub fn request(id: &str, method: &str, params: &str) -> Bytes {
+    format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},\"method\":\"{method}\",\"params\":{params}}}\n")
+        .into()
+}
+
+pub fn notification(method: &str, params: Option<&str>) -> Bytes {
+    let params = params.map(|params| format!(",\"params\":{params}")).unwrap_or_default();
+    format!("{{\"jsonrpc\":\"2.0\",\"method\":\"{method}\"{params}}}\n").into()
+}
+
+pub fn reply(id: &str, key: &str, value: &str) -> Bytes {
+    format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},\"{key}\":{value}}}\n").into()
+}
+
+pub fn error_reply(id: &str, error: &Error) -> Bytes {
+    let error =
+        json!({ "code": ERROR_CODE, "message": format!("MCP Tray: {error}"), "data": error });
+    reply(id, "error", &error.to_string())
+}
+
+/// The error in a reply: one of ours as it was sent, or a server's own in its words.
+pub fn read_error(error: Option<&RawValue>) -> Error {
+    let [message, data] = json::pick(error, ["message", "data"]);
+    json::decode(data).unwrap_or_else(|| {
+        let message: String = json::decode(message).unwrap_or_default();
+        Error::new(
+            Code::ServerRefused,
+            format!("The server answered with an error: {}.", message.trim_end_matches('.')),
+            "Check the request against the server's documentation.",
+        )
+    })
+}
+
+pub(crate) fn batch(messages: &[Bytes]) -> Bytes {
+    let elements: Vec<&[u8]> = messages.iter().map(|message| message.trim_ascii()).collect();
+    [b"[", &elements.join(&b',')[..], b"]\n"].concat().into()
+}

@@ -1,0 +1,19 @@
+//! One MCP connection as a state machine, without I/O.
+//!
+//! Lines go in; everything that should happen comes out through a [`Port`]. The hub runs a
+//! [`Relay`] between a client and its server. `connect` runs one between the client and the hub,
+//! which to it is just a server that may die.
+
+pub mod compose;
+pub mod json;
+mod machine;
+mod message;
+mod port;
+mod salvage;
+mod session;
+#[cfg(test)]
+mod tests;
+
+pub use machine::{Fault, Relay};
+pub use message::Message;
+pub use port::{Ending, Port, Side};

@@ -1,0 +1,109 @@
+use api::limits::OPEN_REQUESTS;
+use api::{Code, Error, Outcome};
+
+use super::{Fault, Open, Phase, Purpose, Relay};
+use crate::message::Message;
+use crate::session::{self, Change, INITIALIZED};
+use crate::{Ending, Port, Side, compose};
+
+impl Relay {
+    /// A new server is ready for input. It is told the session, then what was held.
+    pub fn server_started(&mut self, port: &mut impl Port) {
+        self.phase = Phase::Replaying;
+        match self.session.initialize.clone() {
+            Some(params) => self.replay("initialize", &params, Purpose::ReplayedHandshake, port),
+            None => self.resume_if_replayed(port),
+        }
+    }
+
+    /// The server has gone, or could not be started. Every call fails with `error` and is never
+    /// sent again; subscriptions wait for the next server.
+    pub fn server_lost(&mut self, error: &Error, port: &mut impl Port) {
+        let was_up = std::mem::replace(&mut self.phase, Phase::Down) == Phase::Up;
+        self.held.clear();
+        self.fault = None;
+        for open in self.calls.extract_if(.., |open| !open.is_subscription()) {
+            let may_have_run =
+                was_up && !matches!(open.purpose, Purpose::Change(Change::Initialize(_)));
+            let outcome = if may_have_run { Outcome::Interrupted } else { Outcome::Error };
+            let reply = compose::error_reply(open.id.json(), error);
+            port.finish(open.call, Ending::Failed(outcome, reply.clone()));
+            if !open.is_own() {
+                port.send(Side::Client, reply);
+            }
+        }
+        for ask in self.asks.drain(..) {
+            port.finish(ask.call, Ending::Unanswered(Outcome::Interrupted));
+            let params =
+                format!(r#"{{"requestId":{},"reason":"The server ended."}}"#, ask.id.json());
+            port.send(
+                Side::Client,
+                compose::notification("notifications/cancelled", Some(&params)),
+            );
+            self.orphans.push(ask.id);
+        }
+        self.orphans.drain(..self.orphans.len().saturating_sub(OPEN_REQUESTS));
+    }
+
+    /// The connection is over: closes the record of everything still open.
+    pub fn close(self, port: &mut impl Port) {
+        for open in self.calls.iter().chain(&self.asks) {
+            let outcome = if open.is_subscription() { Outcome::Ok } else { Outcome::Interrupted };
+            port.finish(open.call, Ending::Unanswered(outcome));
+        }
+    }
+
+    fn replay(&mut self, method: &str, params: &str, purpose: Purpose, port: &mut impl Port) {
+        let id = self.own_id();
+        let request = compose::request(id.json(), method, params);
+        match port.record(Side::Client, &self.client_name, request.slice(..request.len() - 1)) {
+            Ok(call) => {
+                self.calls.push(Open::new(id, call, purpose));
+                port.send(Side::Server, request);
+            }
+            Err(error) => self.fault = Some(Fault::HandshakeRefused(error)),
+        }
+    }
+
+    pub(super) fn handshake_replayed(&mut self, reply: &Message, port: &mut impl Port) {
+        if reply.error.is_some() {
+            self.fault = Some(Fault::HandshakeRefused(compose::read_error(reply.error)));
+            return;
+        }
+        if self.session.initialize.is_some()
+            && session::protocol_version(reply) != self.session.version
+        {
+            self.fault = Some(Fault::VersionChanged(Error::new(
+                Code::ServerFailed,
+                "The server came back speaking another protocol version.",
+                "Restart the client.",
+            )));
+            return;
+        }
+        if self.session.initialized {
+            port.send(Side::Server, compose::notification(INITIALIZED, None));
+        }
+        for (method, params) in self.session.settings() {
+            self.replay(method, &params, Purpose::ReplayedSetting, port);
+        }
+        self.resume_if_replayed(port);
+    }
+
+    pub(super) fn resume_if_replayed(&mut self, port: &mut impl Port) {
+        if self.fault.is_some() || self.calls.iter().any(Open::is_own) {
+            return;
+        }
+        self.phase = Phase::Up;
+        for open in &self.calls {
+            if let Purpose::Listen { request, acknowledged: true } = &open.purpose {
+                port.send(Side::Server, request.clone());
+            }
+        }
+        for line in self.held.drain(..) {
+            port.send(Side::Server, line);
+        }
+        for refresh in self.session.refreshes() {
+            port.send(Side::Client, refresh);
+        }
+    }
+}

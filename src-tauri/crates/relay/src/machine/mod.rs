@@ -1,0 +1,158 @@
+//! The state of a connection. `traffic` handles each line; `lifecycle` handles servers and
+//! clients that come and go.
+
+mod lifecycle;
+mod traffic;
+
+use api::{CallId, Error};
+use bytes::Bytes;
+
+use crate::message::Id;
+use crate::session::{Change, Session};
+use crate::{Port, Side};
+
+pub struct Relay {
+    /// Whether this relay refuses what breaks the rules. `connect` leaves that to the hub, which
+    /// can put it on record.
+    enforcing: bool,
+    client_name: String,
+    phase: Phase,
+    session: Session,
+    /// The client's open requests, oldest first.
+    calls: Vec<Open>,
+    /// The server's open requests.
+    asks: Vec<Open>,
+    /// Ids of a dead server's requests, which the client may still answer.
+    orphans: Vec<Id>,
+    /// The id of a reply that was cut out of a stray line, in case the server sends it again.
+    unglued: Option<Id>,
+    /// The client's lines, waiting for a server.
+    held: Vec<Bytes>,
+    own_ids: u64,
+    fault: Option<Fault>,
+}
+
+/// Why a new server could not take over the session. Its owner must end it.
+#[derive(Debug, PartialEq)]
+pub enum Fault {
+    HandshakeRefused(Error),
+    /// No later process will do either: the client has to connect anew.
+    VersionChanged(Error),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Down,
+    /// A new server is being told the session.
+    Replaying,
+    Up,
+}
+
+struct Open {
+    /// As the receiver knows it.
+    id: Id,
+    /// As the sender knows it, where that differs.
+    senders_id: Option<Id>,
+    call: CallId,
+    purpose: Purpose,
+}
+
+enum Purpose {
+    Plain,
+    Change(Change),
+    /// `subscriptions/listen`, which stays open and outlives a server once acknowledged.
+    Listen {
+        request: Bytes,
+        acknowledged: bool,
+    },
+    /// The relay's own: the client must not see the reply.
+    ReplayedHandshake,
+    ReplayedSetting,
+}
+
+impl Relay {
+    /// A relay that refuses ambiguous messages and requests past the limit.
+    pub fn enforcing() -> Self {
+        Self { enforcing: true, ..Self::passive() }
+    }
+
+    pub fn passive() -> Self {
+        Self {
+            enforcing: false,
+            client_name: "unknown".into(),
+            phase: Phase::Down,
+            session: Session::default(),
+            calls: Vec::new(),
+            asks: Vec::new(),
+            orphans: Vec::new(),
+            unglued: None,
+            held: Vec::new(),
+            own_ids: 0,
+            fault: None,
+        }
+    }
+
+    /// What the client calls itself.
+    pub fn client_name(&self) -> &str {
+        &self.client_name
+    }
+
+    /// Whether messages are waiting for a server to be started.
+    pub fn wants_server(&self) -> bool {
+        self.phase == Phase::Down && !self.held.is_empty()
+    }
+
+    /// Whether the client has set up anything that a new server should be told at once.
+    pub fn has_session(&self) -> bool {
+        self.session.initialize.is_some() || self.calls.iter().any(Open::is_subscription)
+    }
+
+    /// Whether a call is in flight. Open subscriptions do not count.
+    pub fn is_busy(&self) -> bool {
+        !self.calls.iter().all(Open::is_subscription)
+    }
+
+    pub fn take_fault(&mut self) -> Option<Fault> {
+        self.fault.take()
+    }
+
+    fn open_from(&mut self, side: Side) -> &mut Vec<Open> {
+        match side {
+            Side::Client => &mut self.calls,
+            Side::Server => &mut self.asks,
+        }
+    }
+
+    fn own_id(&mut self) -> Id {
+        self.own_ids += 1;
+        // The hub's relay also sees the ids that `connect` makes.
+        let maker = if self.enforcing { "hub" } else { "connect" };
+        Id::new(&format!("\"mcp-tray-{maker}-{}\"", self.own_ids))
+    }
+
+    fn deliver(&mut self, to: Side, line: Bytes, port: &mut impl Port) {
+        if to == Side::Server && self.phase != Phase::Up {
+            self.held.push(line);
+        } else {
+            port.send(to, line);
+        }
+    }
+}
+
+impl Open {
+    fn new(id: Id, call: CallId, purpose: Purpose) -> Self {
+        Self { id, senders_id: None, call, purpose }
+    }
+
+    fn senders_id(&self) -> &Id {
+        self.senders_id.as_ref().unwrap_or(&self.id)
+    }
+
+    fn is_subscription(&self) -> bool {
+        matches!(self.purpose, Purpose::Listen { acknowledged: true, .. })
+    }
+
+    fn is_own(&self) -> bool {
+        matches!(self.purpose, Purpose::ReplayedHandshake | Purpose::ReplayedSetting)
+    }
+}

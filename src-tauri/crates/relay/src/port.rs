@@ -1,0 +1,41 @@
+use api::{CallId, Outcome, Result};
+use bytes::Bytes;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Client,
+    Server,
+}
+
+impl Side {
+    pub fn other(self) -> Self {
+        match self {
+            Self::Client => Self::Server,
+            Self::Server => Self::Client,
+        }
+    }
+}
+
+/// How a recorded request ended.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    /// With this reply from the other side.
+    Answered(Bytes),
+    /// With this error reply of the relay's own.
+    Failed(Outcome, Bytes),
+    Unanswered(Outcome),
+}
+
+/// The relay's effects. A request is always recorded before it is sent on, and finished before
+/// its reply is.
+pub trait Port {
+    fn send(&mut self, to: Side, line: Bytes);
+
+    /// Stores a request. If this fails, the request is refused.
+    fn record(&mut self, from: Side, client: &str, request: Bytes) -> Result<CallId>;
+
+    fn finish(&mut self, call: CallId, ending: Ending);
+
+    /// A line on the server's stdout that is not a message.
+    fn stray(&mut self, line: &[u8]);
+}
