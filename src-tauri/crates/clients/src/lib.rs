@@ -1,0 +1,36 @@
+//! MCP clients' config files: where they are, and how to route their entries through the hub and
+//! back. Planning is pure: it takes a file's text and gives the new text.
+
+mod backup;
+mod catalog;
+mod document;
+mod entry;
+mod install;
+mod record;
+mod running;
+mod splice;
+#[cfg(test)]
+mod tests;
+mod uninstall;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub use backup::without_tokens;
+pub use catalog::{CLIENTS, Client};
+pub use document::read_file;
+pub use install::{Import, Install, Launcher, plan_install};
+pub use record::Record;
+pub use uninstall::{Uninstall, plan_uninstall};
+
+/// What planning needs to know besides the file's text.
+pub struct Setting<'a> {
+    pub client: &'a Client,
+    pub file: &'a Path,
+    /// The `mcp-tray` that entries should launch.
+    pub program: &'a str,
+    /// The data folder, if the client would not find it by itself.
+    pub data_folder: Option<&'a str>,
+    pub servers: &'a BTreeMap<String, config::Server>,
+    pub record: &'a Record,
+}

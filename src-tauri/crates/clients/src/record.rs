@@ -1,0 +1,168 @@
+//! What install remembers so that it can be undone. It holds no token, only references to them.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::path::Path;
+
+use api::{Context, Result};
+use config::{SecretId, Server, secret_placeholder};
+use serde::{Deserialize, Serialize};
+
+use crate::document::BOM;
+use crate::splice::{self, Splice};
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// The servers that install saved, by name, as their entries had them.
+    pub servers: BTreeMap<String, Server>,
+    /// The way back from the last install.
+    pub(crate) reversal: Option<Reversal>,
+}
+
+/// Gives back the exact text from before an install, as long as nobody has changed it since.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reversal {
+    written_hash: String,
+    was_missing: bool,
+    had_bom: bool,
+    /// Ranges of the written text, and what stood there.
+    edits: Vec<(Range<usize>, Vec<Piece>)>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Piece {
+    Text(String),
+    Token(TokenLiteral),
+}
+
+/// A JSON string that held a token.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TokenLiteral {
+    server: String,
+    key: String,
+    /// Its value, with a placeholder for the token.
+    template: String,
+    /// The characters that were spelled otherwise than serde_json would, by position.
+    spelling: BTreeMap<usize, Spelling>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Spelling {
+    Slash,
+    LowerHex,
+    UpperHex,
+}
+
+impl Record {
+    pub fn load(path: &Path) -> Result<Self> {
+        let text = files::read_if_present(path)?;
+        text.map_or(Ok(Self::default()), |text| serde_json::from_str(&text).on_file("read", path))
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        files::replace(path, &serde_json::to_vec_pretty(self).on_file("write", path)?)
+    }
+
+    pub fn without_reversal(&self) -> Self {
+        Self { servers: self.servers.clone(), reversal: None }
+    }
+}
+
+impl Reversal {
+    /// `splices` turned `text`, which is `original` without its BOM, into `written`. `tokens` are
+    /// in the order of the text.
+    pub fn of(
+        original: Option<&str>,
+        text: &str,
+        splices: &[Splice],
+        written: &str,
+        tokens: Vec<(Range<usize>, TokenLiteral)>,
+    ) -> Self {
+        let mut tokens = tokens.into_iter().peekable();
+        let (mut removed, mut inserted) = (0, 0);
+        let reverse = |splice: &Splice| {
+            let (mut pieces, mut copied) = (Vec::new(), splice.range.start);
+            while let Some((range, token)) =
+                tokens.next_if(|(range, _)| range.end <= splice.range.end)
+            {
+                pieces.extend([Piece::Text(text[copied..range.start].into()), Piece::Token(token)]);
+                copied = range.end;
+            }
+            pieces.push(Piece::Text(text[copied..splice.range.end].into()));
+            let start = splice.range.start + inserted - removed;
+            (removed, inserted) = (removed + splice.range.len(), inserted + splice.text.len());
+            (start..start + splice.text.len(), pieces)
+        };
+        Self {
+            written_hash: hash(written),
+            was_missing: original.is_none(),
+            had_bom: original.is_some_and(|original| original.starts_with(BOM)),
+            edits: splices.iter().map(reverse).collect(),
+        }
+    }
+
+    pub fn fits(&self, text: &str) -> bool {
+        self.written_hash == hash(text)
+    }
+
+    /// The text from before, with today's tokens. `None` if there was no file.
+    pub fn apply(&self, written: &str, tokens: &HashMap<SecretId, String>) -> Option<String> {
+        let render = |piece: &Piece| match piece {
+            Piece::Text(text) => text.clone(),
+            Piece::Token(literal) => literal.render(tokens),
+        };
+        let splices: Vec<Splice> = (self.edits.iter())
+            .map(|(range, pieces)| Splice {
+                range: range.clone(),
+                text: pieces.iter().map(render).collect(),
+            })
+            .collect();
+        let bom = if self.had_bom { BOM } else { "" };
+        (!self.was_missing).then(|| bom.to_owned() + &splice::apply(written, &splices))
+    }
+}
+
+impl TokenLiteral {
+    /// `raw` is the literal as it stands in the file, and `value` what it means.
+    pub fn new(id: SecretId, template: String, raw: &str, value: &str) -> Self {
+        let (mut rest, mut spelling) = (&raw[1..], BTreeMap::new());
+        for (position, character) in value.chars().enumerate() {
+            let ways =
+                [None, Some(Spelling::Slash), Some(Spelling::LowerHex), Some(Spelling::UpperHex)];
+            let found = ways
+                .into_iter()
+                .find_map(|way| Some((way, rest.strip_prefix(&spell(character, way))?)));
+            let Some((way, after)) = found else { break };
+            spelling.extend(way.map(|way| (position, way)));
+            rest = after;
+        }
+        Self { server: id.server, key: id.key, template, spelling }
+    }
+
+    fn render(&self, tokens: &HashMap<SecretId, String>) -> String {
+        let token = tokens.get(&SecretId::new(&self.server, &self.key)).map_or("", String::as_str);
+        let value = self.template.replace(&secret_placeholder(&self.key), token);
+        let spelled =
+            value.chars().enumerate().map(|(at, c)| spell(c, self.spelling.get(&at).copied()));
+        format!("\"{}\"", spelled.collect::<String>())
+    }
+}
+
+fn spell(character: char, way: Option<Spelling>) -> String {
+    let units = character.encode_utf16(&mut [0; 2]).to_vec().into_iter();
+    match way {
+        Some(Spelling::Slash) if character == '/' => r"\/".into(),
+        Some(Spelling::LowerHex) => units.map(|unit| format!("\\u{unit:04x}")).collect(),
+        Some(Spelling::UpperHex) => units.map(|unit| format!("\\u{unit:04X}")).collect(),
+        _ => {
+            let quoted = serde_json::json!(character).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
+        }
+    }
+}
+
+fn hash(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_string()
+}

@@ -1,0 +1,93 @@
+use std::collections::HashMap;
+
+use api::{EntryAction, EntryChange, Home, MINI_CC, Result};
+use config::{SecretId, Server};
+
+use crate::Setting;
+use crate::document::{BOM, Document};
+use crate::entry::{Entry, bare_server, describe};
+use crate::splice::{self, Editor};
+
+/// What an uninstall would do. Nothing has been written.
+pub struct Uninstall {
+    pub entries: Vec<EntryChange>,
+    /// The file's new text, or `None` if there should be no file.
+    pub text: Option<String>,
+    /// The saved servers whose entries are given back, by name.
+    pub restored: Vec<(String, Server)>,
+}
+
+impl Uninstall {
+    /// The tokens that go back into the file.
+    pub fn secret_ids(&self) -> Vec<SecretId> {
+        self.restored.iter().flat_map(|(name, server)| server.secret_ids(name)).collect()
+    }
+}
+
+/// A token that `tokens` lacks is written as an empty string.
+pub fn plan_uninstall(
+    current: Option<&str>,
+    setting: &Setting,
+    tokens: &HashMap<SecretId, String>,
+) -> Result<Uninstall> {
+    let Some(current) = current else {
+        return Ok(Uninstall { entries: Vec::new(), text: None, restored: Vec::new() });
+    };
+    let mut plan = undo_entries(current, setting, tokens)?;
+    if let Some(reversal) =
+        setting.record.reversal.as_ref().filter(|reversal| reversal.fits(current))
+    {
+        // What the last install found may hold entries from an install before it.
+        let before = reversal.apply(current, tokens);
+        plan.text = before
+            .map(|text| undo_entries(&text, setting, tokens))
+            .transpose()?
+            .and_then(|earlier| earlier.text);
+    }
+    Ok(plan)
+}
+
+/// Undoes our entries one by one, and leaves everything else as it is now.
+fn undo_entries(
+    current: &str,
+    setting: &Setting,
+    tokens: &HashMap<SecretId, String>,
+) -> Result<Uninstall> {
+    let (bom, text) = current.strip_prefix(BOM).map_or(("", current), |text| (BOM, text));
+    let document = Document::parse(text, setting.file)?;
+    let mut plan =
+        Uninstall { entries: Vec::new(), text: Some(current.to_owned()), restored: Vec::new() };
+    let Some(servers) = document.servers(setting.client.servers_key)? else { return Ok(plan) };
+
+    let (mut editor, mut removed) = (Editor::new(&document), Vec::new());
+    for property in &servers.properties {
+        let Ok(entry) = Entry::read(property, &document)? else { continue };
+        let Some(route) = entry.route().filter(|_| entry.command.value == setting.program) else {
+            continue;
+        };
+        let saved =
+            || setting.record.servers.get(&route.server).or(setting.servers.get(&route.server));
+        let Some(server) = bare_server(&route.inline).or_else(|| saved().cloned()) else {
+            plan.entries.push(if route.server == MINI_CC {
+                removed.push(entry.key);
+                describe(entry.key, EntryAction::Remove, None, None)
+            } else {
+                describe(entry.key, EntryAction::Skip, None, Some("No saved server has its name."))
+            });
+            continue;
+        };
+        let token = |id: SecretId| (id.key.clone(), tokens.get(&id).cloned().unwrap_or_default());
+        let (args, env) =
+            server.with_tokens(&server.secret_ids(&route.server).into_iter().map(token).collect());
+        entry.rewrite(&mut editor, &server.command, &args, &[Home::VARIABLE], &Vec::from_iter(env));
+        plan.entries.push(describe(entry.key, EntryAction::Restore, Some(&server), None));
+        if route.inline.is_empty() {
+            plan.restored.push((route.server, server));
+        }
+    }
+    editor.change_object(servers, &removed, &[]);
+    let undone = splice::apply(text, &editor.finish());
+    Document::parse(&undone, setting.file)?;
+    plan.text = Some(bom.to_owned() + &undone);
+    Ok(plan)
+}

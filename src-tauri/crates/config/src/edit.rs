@@ -1,0 +1,212 @@
+//! Changing config.toml while keeping the user's comments and order.
+
+use std::path::{Path, PathBuf};
+
+use api::{Context, Error, Result};
+use toml_edit::{DocumentMut, Item, Key, Table, TableLike, Value};
+
+use crate::model::FORMAT_VERSION;
+use crate::{Config, Server};
+
+/// config.toml with changes that are not saved yet.
+pub struct Draft {
+    path: PathBuf,
+    document: DocumentMut,
+    config: Config,
+}
+
+impl Draft {
+    /// Fails if the file is broken, so that saving cannot lose what the user was writing.
+    pub fn open(path: &Path) -> Result<Self> {
+        let text = files::read_if_present(path)?.unwrap_or_default();
+        let config = Config::parse(&text, path)?;
+        let mut document: DocumentMut = text.parse().on_file("read", path)?;
+        document.entry("version").or_insert(toml_edit::value(FORMAT_VERSION));
+        Ok(Self { path: path.to_owned(), document, config })
+    }
+
+    /// The settings as they were opened, or as [`set`](Self::set) last left them.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn save(&self) -> Result<()> {
+        files::replace(&self.path, self.document.to_string().as_bytes())
+    }
+
+    pub fn put_server(&mut self, name: &str, server: &Server) {
+        let table = toml_edit::ser::to_document(server).expect("a server is plain strings");
+        put(&mut self.document, &["servers", name], Some(Item::Table(table.into_table())));
+    }
+
+    pub fn remove_server(&mut self, name: &str) {
+        put(&mut self.document, &["servers", name], None);
+        self.set_stopped(name, false);
+    }
+
+    pub fn set_stopped(&mut self, name: &str, stopped: bool) {
+        let names = &mut self.config.stopped;
+        if if stopped { names.insert(name.to_owned()) } else { names.remove(name) } {
+            put(&mut self.document, &["stopped"], list(names.iter()));
+        }
+    }
+
+    /// Lists a secret for a server, or takes it off. A variable of that name gives way to it.
+    pub fn set_has_secret(&mut self, name: &str, key: &str, has: bool) {
+        let Some(server) = self.config.servers.get_mut(name) else { return };
+        server.secrets.retain(|listed| listed != key);
+        if has {
+            server.secrets.push(key.to_owned());
+            put(&mut self.document, &["servers", name, "env", key], None);
+        }
+        put(&mut self.document, &["servers", name, "secrets"], list(server.secrets.iter()));
+    }
+
+    /// Sets a dotted key. `value` is read as TOML where the setting takes that, else as text.
+    pub fn set(&mut self, dotted_key: &str, value: &str) -> Result<()> {
+        let refuse = |problem: &str| {
+            Error::invalid(
+                format!("Cannot set {dotted_key}: {problem}."),
+                "docs/configuration.md lists the keys and their values.",
+            )
+        };
+        let keys = Key::parse(dotted_key).map_err(|_| refuse("that is not a dotted key"))?;
+        let path: Vec<&str> = keys.iter().map(Key::get).collect();
+        match path[..] {
+            ["version"] => return Err(refuse("MCP Tray keeps the format version itself")),
+            ["servers", name, _, ..] if !self.config.servers.contains_key(name) => {
+                return Err(refuse(&format!("no server is called {name}")));
+            }
+            _ => {}
+        }
+
+        let attempt = |value: Value| {
+            let mut document = self.document.clone();
+            put(&mut document, &path, Some(Item::Value(value)));
+            Config::check(&document.to_string()).map(|config| (document, config))
+        };
+        let (document, config) = match value.parse::<Value>().map(attempt) {
+            Ok(Ok(changed)) => changed,
+            Ok(Err((_, problem))) => attempt(value.into()).map_err(|_| refuse(&problem))?,
+            Err(_) => attempt(value.into()).map_err(|(_, problem)| refuse(&problem))?,
+        };
+        if token_count(&config) > token_count(&self.config) {
+            return Err(Error::invalid(
+                "That value looks like a token, and config.toml holds none.",
+                "Keep it in the keyring with `mcp-tray secret set NAME KEY`.",
+            ));
+        }
+        (self.document, self.config) = (document, config);
+        Ok(())
+    }
+}
+
+fn token_count(config: &Config) -> usize {
+    let tokens = |server: &Server| Server::extract("", &server.args, server.env.clone()).1.len();
+    config.servers.values().map(tokens).sum()
+}
+
+fn list<'a>(values: impl ExactSizeIterator<Item = &'a String>) -> Option<Item> {
+    (values.len() > 0).then(|| Item::Value(values.collect()))
+}
+
+/// Puts `item` at `path`, making tables on the way, or with `None` removes what is there.
+fn put(document: &mut DocumentMut, path: &[&str], item: Option<Item>) {
+    let Some((last, parents)) = path.split_last() else { return };
+    let (mut table, mut inline): (&mut dyn TableLike, _) = (document.as_table_mut(), false);
+    for parent in parents {
+        if !table.get(parent).is_some_and(Item::is_table_like) {
+            if item.is_none() {
+                return;
+            }
+            let mut implicit = Table::new();
+            implicit.set_implicit(true);
+            table.insert(parent, fitted(Item::Table(implicit), inline));
+        }
+        let next = table.get_mut(parent).expect("it was there or has just been made");
+        inline = next.is_inline_table();
+        table = next.as_table_like_mut().expect("checked above");
+    }
+    match (item.map(|item| fitted(item, inline)), table.get_mut(last)) {
+        (Some(Item::Value(mut new)), Some(Item::Value(old))) => {
+            *new.decor_mut() = old.decor().clone();
+            *old = new;
+        }
+        (Some(item), _) => drop(table.insert(last, item)),
+        (None, _) => drop(table.remove(last)),
+    }
+}
+
+/// An inline table can hold values only.
+fn fitted(item: Item, inline: bool) -> Item {
+    if inline { item.into_value().map_or(Item::None, Item::Value) } else { item }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edited(text: &str, change: impl FnOnce(&mut Draft) -> Result<()>) -> Result<String> {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("config.toml");
+        std::fs::write(&path, text).unwrap();
+        let mut draft = Draft::open(&path)?;
+        change(&mut draft)?;
+        draft.save()?;
+        Config::load(&path).unwrap();
+        Ok(std::fs::read_to_string(path).unwrap())
+    }
+
+    const ONE_SERVER: &str = "version = 1\n\n# mine\n[servers.\"a.b\"]\ncommand = \"old\" # why\n";
+
+    #[test]
+    fn comments_survive_a_change() {
+        let text = edited(ONE_SERVER, |draft| draft.set("servers.\"a.b\".command", "new")).unwrap();
+        assert_eq!(text, ONE_SERVER.replace("old", "new"));
+    }
+
+    #[test]
+    fn a_value_takes_the_type_of_its_setting() {
+        let text = edited(ONE_SERVER, |draft| {
+            draft.set("servers.\"a.b\".env.PORT", "8080")?;
+            draft.set("servers.\"a.b\".args", r#"["x"]"#)
+        });
+        assert!(
+            text.unwrap().ends_with("args = [\"x\"]\n\n[servers.\"a.b\".env]\nPORT = \"8080\"\n")
+        );
+    }
+
+    #[test]
+    fn a_bad_setting_is_explained() {
+        for (key, value, expected) in [
+            ("mini-cc.workdri", "/x", "unknown field `workdri`"),
+            ("servers.none.command", "x", "no server is called none"),
+            ("servers.\"a.b\".args", "7", "expected a sequence"),
+            ("servers.\"a.b\".env.API_TOKEN", "hunter22", "looks like a token"),
+        ] {
+            let error = edited(ONE_SERVER, |draft| draft.set(key, value)).unwrap_err();
+            assert!(error.cause.contains(expected), "{error}");
+        }
+    }
+
+    #[test]
+    fn files_as_editors_save_them_can_be_changed() {
+        let inline = "servers = { a = { command = \"x\" } }\n";
+        for text in ["", inline, &format!("\u{feff}{}", ONE_SERVER.replace('\n', "\r\n"))] {
+            let server = Server { command: "added".into(), ..Server::default() };
+            let saved = edited(text, |draft| {
+                draft.put_server("new one", &server);
+                Ok(())
+            });
+            assert_eq!(Config::check(&saved.unwrap()).unwrap().servers["new one"], server);
+        }
+    }
+
+    #[test]
+    fn a_broken_or_newer_file_is_refused_with_its_cause() {
+        let error = edited("\n\n[servers.a]\ncommand = hunter22\n", |_| Ok(())).unwrap_err();
+        assert!(error.cause.contains("line 4") && !error.cause.contains("hunter22"), "{error}");
+        let error = edited("version = 2\nnew = 1\n", |_| Ok(())).unwrap_err();
+        assert!(error.cause.contains("newer MCP Tray"), "{error}");
+    }
+}

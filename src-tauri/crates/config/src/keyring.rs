@@ -1,0 +1,184 @@
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use api::{Code, Environment, Error, Home, Result};
+use parking_lot::Mutex;
+use redact::SharedMasker;
+
+use crate::keyring_helper::{self, Action, Failure, Report};
+
+/// Long enough to type a password into an unlock prompt, and well within clients' own timeouts.
+const DEADLINE: Duration = Duration::from_secs(20);
+const BUS_VARIABLE: &str = "DBUS_SESSION_BUS_ADDRESS";
+const BUSES_KEPT: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SecretId {
+    pub server: String,
+    pub key: String,
+}
+
+impl SecretId {
+    pub fn new(server: &str, key: &str) -> Self {
+        Self { server: server.to_owned(), key: key.to_owned() }
+    }
+}
+
+/// This data folder's items in the OS keyring. Every value that passes is taught to the masker.
+/// Each method may block until [`DEADLINE`].
+pub struct Keyring {
+    home: Home,
+    masker: SharedMasker,
+    cache: Mutex<HashMap<SecretId, String>>,
+    /// Session buses that callers were on, latest first. Clients strip the variable.
+    buses: Mutex<Vec<String>>,
+}
+
+impl Keyring {
+    pub fn new(home: &Home, masker: SharedMasker) -> Self {
+        let recorded = std::fs::read_to_string(buses_file(home)).unwrap_or_default();
+        let buses = Mutex::new(recorded.lines().map(str::to_owned).collect());
+        Self { home: home.clone(), masker, cache: Mutex::default(), buses }
+    }
+
+    /// Notes how to reach the keyring of a program with `env`. Returns whether that is news.
+    pub fn note_session(&self, env: &Environment) -> bool {
+        let Some(address) = env.get(BUS_VARIABLE).and_then(|address| address.to_str()) else {
+            return false;
+        };
+        let mut buses = self.buses.lock();
+        if buses.iter().any(|known| known == address) {
+            return false;
+        }
+        buses.insert(0, address.to_owned());
+        buses.truncate(BUSES_KEPT);
+        // Without the file, only a hub that a client starts has to do without the address.
+        let _ = files::replace(&buses_file(&self.home), buses.join("\n").as_bytes());
+        true
+    }
+
+    /// Fails if there is no keyring. Raises no unlock prompt.
+    pub fn probe(&self) -> Result<()> {
+        self.read(&[SecretId::new("", "probe")]).map(drop)
+    }
+
+    /// The keyring's current values. Items that it lacks are left out.
+    pub fn read(&self, ids: &[SecretId]) -> Result<HashMap<SecretId, String>> {
+        self.access(ids.iter().map(|id| (id.clone(), Action::Read)).collect())
+    }
+
+    /// Reads those of `ids` that this process has not seen yet.
+    pub fn load(&self, ids: &[SecretId]) -> Result<()> {
+        let mut unseen = ids.to_vec();
+        unseen.retain(|id| !self.cache.lock().contains_key(id));
+        self.read(&unseen).map(drop)
+    }
+
+    /// One server's tokens by key, all of which must exist.
+    pub fn tokens(&self, ids: &[SecretId]) -> Result<BTreeMap<String, String>> {
+        self.load(ids)?;
+        let cache = self.cache.lock();
+        let token = |id @ SecretId { server, key }: &SecretId| {
+            cache.get(id).map(|value| (key.clone(), value.clone())).ok_or_else(|| {
+                Error::new(
+                    Code::SecretMissing,
+                    format!("The keyring has no {key} for {server}."),
+                    format!("Run `mcp-tray secret set {server} {key}`."),
+                )
+            })
+        };
+        ids.iter().map(token).collect()
+    }
+
+    /// Succeeds only once every value has been read back.
+    pub fn write(&self, secrets: &[(SecretId, String)]) -> Result<()> {
+        let writes = secrets.iter().map(|(id, value)| (id.clone(), Action::Write(value.clone())));
+        let stored = self.access(writes.collect())?;
+        match secrets.iter().find(|(id, value)| stored.get(id) != Some(value)) {
+            Some((id, _)) => Err(Failure::Absent(format!("it did not keep {}", id.key)).into()),
+            None => Ok(()),
+        }
+    }
+
+    pub fn delete(&self, ids: &[SecretId]) -> Result<()> {
+        self.access(ids.iter().map(|id| (id.clone(), Action::Delete)).collect()).map(drop)
+    }
+
+    fn access(&self, actions: Vec<(SecretId, Action)>) -> Result<HashMap<SecretId, String>> {
+        if actions.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let (ids, actions): (Vec<_>, Vec<_>) = actions.into_iter().unzip();
+        let account = |id: &SecretId| format!("{}/{}/{}", self.home.key(), id.server, id.key);
+        let request: Vec<_> = ids.iter().map(account).zip(actions).collect();
+
+        let buses = self.buses.lock().clone();
+        let mut report = self.ask_helper(buses.first(), &request);
+        for bus in buses.iter().skip(1) {
+            if matches!(report, Err(Failure::Absent(_))) {
+                report = self.ask_helper(Some(bus), &request);
+            }
+        }
+        let values = report?;
+        self.masker.learn(values.iter().flatten().map(String::as_str));
+        let mut cache = self.cache.lock();
+        cache.retain(|id, _| !ids.contains(id));
+        let held: HashMap<_, _> =
+            ids.into_iter().zip(values).filter_map(|(id, value)| Some((id, value?))).collect();
+        cache.extend(held.clone());
+        Ok(held)
+    }
+
+    fn ask_helper(&self, bus: Option<&String>, request: &[(String, Action)]) -> Report {
+        let broke =
+            |error: &dyn std::error::Error| Failure::Absent(format!("its helper failed: {error}"));
+        let mut helper = Command::new(self.home.program())
+            .arg(keyring_helper::COMMAND)
+            .envs(bus.map(|address| (BUS_VARIABLE, address)))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .map_err(|error| broke(&error))?;
+        let (stdin, stdout) =
+            helper.stdin.take().zip(helper.stdout.take()).expect("both are piped");
+        let (sender, reported) = mpsc::channel();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                let written = serde_json::to_writer(stdin, request);
+                sender.send(
+                    written.and_then(|()| serde_json::from_reader(std::io::BufReader::new(stdout))),
+                )
+            });
+            let report = reported.recv_timeout(DEADLINE);
+            let _ = helper.kill().and_then(|()| helper.wait());
+            match report {
+                Ok(report) => report.map_err(|error| broke(&error))?,
+                Err(_) => Err(Failure::Locked(format!("no answer in {} s", DEADLINE.as_secs()))),
+            }
+        })
+    }
+}
+
+fn buses_file(home: &Home) -> PathBuf {
+    home.run().join("session-buses")
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Locked(detail) => Error::new(
+                Code::KeyringLocked,
+                format!("The keyring is locked ({detail})."),
+                "Unlock it, then try again.",
+            ),
+            Failure::Absent(detail) => Error::new(
+                Code::KeyringAbsent,
+                format!("No keyring can be used ({detail})."),
+                "On Linux, start one such as GNOME Keyring, KWallet or KeePassXC, then try again from that desktop session.",
+            ),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! What the user has set up: config.toml, and the secrets that it names in the OS keyring.
+
+mod edit;
+mod keyring;
+pub mod keyring_helper;
+mod model;
+mod server;
+
+pub use edit::Draft;
+pub use keyring::{Keyring, SecretId};
+pub use model::{Config, MiniCc};
+pub use server::{Server, check_secret_key, check_server_name, secret_placeholder};

@@ -1,0 +1,70 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use api::{Code, Error, Result};
+use serde::Deserialize;
+
+use crate::{SecretId, Server, check_server_name};
+
+pub const FORMAT_VERSION: i64 = 1;
+
+/// config.toml. docs/configuration.md describes each key.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: Option<i64>,
+    pub stopped: BTreeSet<String>,
+    #[serde(rename = "mini-cc")]
+    pub mini_cc: MiniCc,
+    pub servers: BTreeMap<String, Server>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MiniCc {
+    pub workdir: Option<String>,
+}
+
+impl Config {
+    /// A missing file gives the defaults.
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::parse(&files::read_if_present(path)?.unwrap_or_default(), path)
+    }
+
+    pub(crate) fn parse(text: &str, path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Stamp {
+            version: i64,
+        }
+        if let Ok(Stamp { version }) = toml_edit::de::from_str(text)
+            && version > FORMAT_VERSION
+        {
+            let cause = format!("{} has format {version}, from a newer MCP Tray.", path.display());
+            return Err(Error::new(Code::ConfigInvalid, cause, "Update MCP Tray."));
+        }
+        Self::check(text).map_err(|(offset, problem)| {
+            let line = offset.map(|at| format!(", line {}", text[..at].matches('\n').count() + 1));
+            Error::new(
+                Code::ConfigInvalid,
+                format!("{}{}: {problem}.", path.display(), line.unwrap_or_default()),
+                "Correct the file. A running hub keeps its last good settings until then.",
+            )
+        })
+    }
+
+    /// On failure, where the fault is and what it is. The line is not quoted: it may hold a token.
+    pub(crate) fn check(text: &str) -> Result<Self, (Option<usize>, String)> {
+        let config: Self = toml_edit::de::from_str(text).map_err(|error| {
+            (error.span().map(|span| span.start), error.message().trim().to_owned())
+        })?;
+        for name in config.servers.keys() {
+            check_server_name(name)
+                .map_err(|error| (None, error.cause.trim_end_matches('.').into()))?;
+        }
+        Ok(config)
+    }
+
+    pub fn secret_ids(&self) -> Vec<SecretId> {
+        self.servers.iter().flat_map(|(name, server)| server.secret_ids(name)).collect()
+    }
+}
