@@ -1,0 +1,32 @@
+//! Confines a process tree: one policy, a back end per OS. Code runs confined or not at all.
+//!
+//! Each tree has a keeper, a small unconfined process that confines it, watches its limits, and
+//! ends all of it when the program exits or its owner lets go or dies.
+
+mod confined;
+#[cfg(target_os = "linux")]
+#[path = "linux/mod.rs"]
+mod platform;
+#[cfg(not(target_os = "linux"))]
+#[path = "unsupported.rs"]
+mod platform;
+mod policy;
+mod self_test;
+
+use api::{Code, Error};
+pub use confined::{Confined, End, Limit};
+pub use platform::keep;
+pub use policy::{Limits, Policy, Program};
+pub use self_test::{probe, self_test};
+
+/// The hidden subcommands that the host program must route to [`keep`] and [`probe`].
+pub const KEEPER_COMMAND: &str = "sandbox-keeper";
+pub const PROBE_COMMAND: &str = "sandbox-probe";
+
+fn unavailable(cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        Code::SandboxUnavailable,
+        format!("The code was not run, because it cannot be confined here: {cause}."),
+        "The sandbox needs Linux 5.13 or later, with Landlock and seccomp turned on.",
+    )
+}

@@ -1,0 +1,35 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// What a tree may reach, besides the system's programs and libraries and a temp folder of its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Policy {
+    /// Where it starts. It may read and write there.
+    pub folder: PathBuf,
+    /// Files and folders to read and run.
+    pub read: Vec<PathBuf>,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    /// For the whole tree.
+    pub memory_bytes: u64,
+    pub processes: u32,
+    pub file_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { memory_bytes: 1 << 30, processes: 128, file_bytes: 1 << 30 }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Program {
+    pub path: PathBuf,
+    pub args: Vec<String>,
+    /// Its whole environment, but for `HOME` and `TMPDIR`, which name its temp folder.
+    pub env: Vec<(String, String)>,
+}

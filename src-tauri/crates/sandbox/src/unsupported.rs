@@ -1,0 +1,23 @@
+//! A system without a back end, where no code is run.
+
+use std::io;
+use std::path::PathBuf;
+
+use ipc::Link;
+use tokio::process::Child;
+
+fn unsupported<T>() -> io::Result<T> {
+    Err(io::Error::other(format!("there is no sandbox for {}", std::env::consts::OS)))
+}
+
+pub fn own_program() -> io::Result<PathBuf> {
+    unsupported()
+}
+
+pub fn start_keeper() -> io::Result<(Child, Link)> {
+    unsupported()
+}
+
+pub fn keep() -> io::Result<()> {
+    unsupported()
+}
