@@ -1,0 +1,88 @@
+//! Turning a server's name into a process, in its client's folder and environment.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use api::{Caller, Code, Error, Home, MINI_CC, Result};
+use config::Server;
+use upstream::{Launch, Process, ServerLog};
+
+use crate::state::Hub;
+
+/// What a client asked to be connected to.
+#[derive(Clone)]
+pub struct Target {
+    pub server: String,
+    /// Runs in place of the saved command.
+    pub inline: Vec<String>,
+    pub caller: Caller,
+}
+
+impl Target {
+    /// The server as it is to be run now.
+    pub fn definition(&self, hub: &Hub) -> Result<Server> {
+        if let Some((command, args)) = self.inline.split_first() {
+            return Ok(Server {
+                command: command.clone(),
+                args: args.to_vec(),
+                ..Server::default()
+            });
+        }
+        if self.server == MINI_CC {
+            return Ok(Server {
+                command: hub.home.program().to_string_lossy().into(),
+                args: vec![MINI_CC.into()],
+                env: [(Home::VARIABLE.into(), hub.home.root().to_string_lossy().into())].into(),
+                ..Server::default()
+            });
+        }
+        let saved = hub.config().servers.get(&self.server).cloned();
+        saved.ok_or_else(|| hub.config_problem().unwrap_or_else(|| unknown_server(&self.server)))
+    }
+
+    /// Tokens that could not be moved to the keyring must stay out of the log all the same.
+    pub fn teach_masker(&self, hub: &Hub, server: &Server) {
+        let inherited = self
+            .caller
+            .env
+            .iter()
+            .filter_map(|(name, value)| Some((name.to_str()?.into(), value.to_str()?.into())));
+        let (_, tokens) = Server::extract("", &server.args, inherited.chain(server.env.clone()));
+        hub.masker.learn(tokens.values().map(String::as_str));
+    }
+
+    /// Safe to cancel.
+    pub async fn start(self, hub: Arc<Hub>, log: Arc<ServerLog>) -> Result<Process> {
+        let server = self.definition(&hub)?;
+        self.teach_masker(&hub, &server);
+        let (ids, keys) = (server.secret_ids(&self.server), hub.clone());
+        let tokens = match ids.is_empty() {
+            true => Default::default(),
+            // If the keyring was locked until now, the masker has yet to learn the others.
+            false => {
+                crate::blocking(move || {
+                    keys.keyring
+                        .load(&keys.config().secret_ids())
+                        .and_then(|()| keys.keyring.tokens(&ids))
+                })
+                .await?
+            }
+        };
+        let (args, variables) = server.with_tokens(&tokens);
+        let mut env = self.caller.env;
+        variables.into_iter().for_each(|(name, value)| env.set(name, value));
+        let client_folder = Some(Path::new(&self.caller.cwd)).filter(|folder| folder.is_dir());
+        let mut cwd =
+            client_folder.map(Path::to_owned).or_else(|| env.user_home()).unwrap_or_default();
+        cwd.extend(&server.cwd);
+        Process::start(Launch { command: server.command, args, env, cwd }, &hub.home, log).await
+    }
+}
+
+pub fn unknown_server(name: &str) -> Error {
+    Error::new(
+        Code::UnknownServer,
+        format!("No server is called {name}."),
+        "`mcp-tray list` shows the servers, and `mcp-tray add` saves one.",
+    )
+}

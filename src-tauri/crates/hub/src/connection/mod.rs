@@ -1,0 +1,268 @@
+//! One client's connection to one server: it feeds the relay, and supervises the process.
+
+mod backoff;
+mod launch;
+mod wires;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use api::limits::{MESSAGE_BYTES, MIB};
+use api::{Code, Error, Result};
+use audit::Origin;
+use ipc::{Activity, Line, Link};
+pub use launch::{Target, unknown_server};
+use relay::{Fault, Relay, Side};
+use tokio::time::{Instant, sleep_until, timeout};
+
+use self::backoff::Backoff;
+use self::wires::{Upstream, UpstreamEvent, Wires};
+use crate::registry::{Orders, Presence, Seat};
+use crate::state::{Hub, Stage};
+
+/// After a client's last message, how long its calls may take to finish.
+const LAST_CALLS: Duration = Duration::from_millis(1200);
+/// How long a server has to exit once its input ends. With [`LAST_CALLS`] and the time that its
+/// tree is given after that, this stays within the promised 3 s.
+const GRACE: Duration = Duration::from_millis(600);
+/// A client that reads slowly holds up its own server, and nobody else.
+const CLIENT_BACKLOG: usize = 8 * MIB;
+/// Generous, because we only learn that a client has gone by reading on.
+const SERVER_BACKLOG: usize = 2 * MESSAGE_BYTES;
+/// Parsing and masking more than this would be felt by other connections on the same thread.
+const HEAVY_LINE: usize = 2 * MIB;
+
+/// A connection that has been admitted and must now be [`run`](Self::run).
+pub struct Connection {
+    hub: Arc<Hub>,
+    target: Target,
+    seat: Seat,
+}
+
+struct Running {
+    hub: Arc<Hub>,
+    target: Target,
+    seat: Seat,
+    relay: Relay,
+    wires: Wires,
+    /// The orders under which the process was started.
+    obeyed: Orders,
+    started: Instant,
+    backoff: Backoff,
+    start_at: Option<Instant>,
+    close_at: Option<Instant>,
+    presence: Presence,
+    busy: bool,
+}
+
+impl Connection {
+    pub fn admit(hub: &Arc<Hub>, target: Target) -> Result<Self> {
+        target.teach_masker(hub, &target.definition(hub)?);
+        let seat = hub.registry.join(&target.server, &target.inline)?;
+        Ok(Self { hub: hub.clone(), target, seat })
+    }
+
+    pub async fn run(self, client: Link) {
+        let Self { hub, target, seat } = self;
+        hub.secrets_read().await;
+        let wires = Wires {
+            client,
+            upstream: Upstream::Down,
+            audit: hub.audit.clone(),
+            origin: Origin::new(&target.server),
+            log: seat.log.clone(),
+            has_answered: false,
+        };
+        let obeyed = *seat.orders.borrow();
+        let mut running = Running {
+            hub,
+            target,
+            seat,
+            relay: Relay::enforcing(),
+            wires,
+            obeyed,
+            started: Instant::now(),
+            backoff: Backoff::default(),
+            start_at: Some(Instant::now()),
+            close_at: None,
+            presence: Presence::default(),
+            busy: false,
+        };
+        running.relay_until_closed().await;
+        running.close().await;
+    }
+}
+
+impl Running {
+    async fn relay_until_closed(&mut self) {
+        let hub = self.hub.clone();
+        let mut stopping = std::pin::pin!(hub.reached(Stage::Deaf));
+        while self.supervise().await {
+            let server_backlog =
+                self.wires.upstream.process().map_or(0, |process| process.link.outbox.backlog());
+            let client_keeps_up = self.wires.client.outbox.backlog() < CLIENT_BACKLOG;
+            let alarm = self.start_at.into_iter().chain(self.close_at).min();
+            tokio::select! {
+                activity = self.wires.client.exchange(server_backlog < SERVER_BACKLOG) => match activity {
+                    Activity::Read(Line::Whole(line)) if line.len() == 1 => {
+                        self.close_at.get_or_insert(Instant::now() + LAST_CALLS);
+                    }
+                    Activity::Read(line) => self.receive(Side::Client, line),
+                    Activity::Written => {}
+                    Activity::Ended | Activity::WriteFailed => return,
+                },
+                event = self.wires.upstream.next(client_keeps_up) => self.on_upstream(event).await,
+                _ = self.seat.orders.changed() => {}
+                () = async { sleep_until(alarm.unwrap_or_else(Instant::now)).await }, if alarm.is_some() => {}
+                () = &mut stopping => return,
+            }
+        }
+    }
+
+    fn receive(&mut self, from: Side, line: Line) {
+        let had_answered = self.wires.has_answered;
+        match line {
+            Line::Whole(line) if line.len() > HEAVY_LINE => {
+                tokio::task::block_in_place(|| self.relay.receive(from, line, &mut self.wires));
+            }
+            Line::Whole(line) => self.relay.receive(from, line, &mut self.wires),
+            Line::Oversized(excerpt) => {
+                self.relay.receive_oversized(from, &excerpt, &mut self.wires)
+            }
+        }
+        if self.wires.has_answered && !had_answered {
+            self.hub.registry.set_error(&self.target.server, None);
+        }
+    }
+
+    async fn on_upstream(&mut self, event: UpstreamEvent) {
+        match event {
+            UpstreamEvent::Started(Ok(process)) => {
+                self.wires.upstream = Upstream::Up(process);
+                self.relay.server_started(&mut self.wires);
+            }
+            UpstreamEvent::Started(Err(error)) => {
+                self.wires.upstream = Upstream::Down;
+                self.failed(error);
+            }
+            UpstreamEvent::Activity(Activity::Read(line)) => self.receive(Side::Server, line),
+            UpstreamEvent::Activity(Activity::Written) => {}
+            UpstreamEvent::Activity(Activity::Ended | Activity::WriteFailed) => {
+                if let Some(process) = self.wires.upstream.take() {
+                    self.failed(process.end(GRACE).await.as_error(&self.target.server));
+                }
+            }
+        }
+    }
+
+    fn failed(&mut self, error: Error) {
+        self.relay.server_lost(&error, &mut self.wires);
+        // Trying the keyring again unasked would raise one unlock prompt after another.
+        if (self.relay.has_session() || self.wires.has_answered)
+            && error.code != Code::KeyringLocked
+        {
+            self.start_at =
+                Some(Instant::now() + self.backoff.after_failure(self.started.elapsed()));
+        }
+        self.hub.registry.set_error(&self.target.server, Some(error));
+    }
+
+    /// Brings the process in line with what is wanted now. Returns whether to carry on.
+    async fn supervise(&mut self) -> bool {
+        match self.relay.take_fault() {
+            Some(Fault::HandshakeRefused(error)) => {
+                self.end_server(&error).await;
+                self.failed(error);
+            }
+            Some(Fault::VersionChanged(error)) => {
+                self.end_server(&error).await;
+                return false;
+            }
+            None => {}
+        }
+
+        let orders = *self.seat.orders.borrow();
+        let is_urgent = Orders { revision: orders.revision, ..self.obeyed } != orders;
+        if is_urgent || (orders != self.obeyed && !self.relay.is_busy()) {
+            self.obeyed = orders;
+            self.end_server(&self.interruption(orders)).await;
+            self.start_at = Some(Instant::now());
+        }
+
+        let now = Instant::now();
+        if matches!(self.wires.upstream, Upstream::Down)
+            && (self.relay.wants_server() || self.start_at.is_some_and(|at| at <= now))
+        {
+            self.start_at = None;
+            if orders.stopped {
+                self.relay.server_lost(&self.interruption(orders), &mut self.wires);
+            } else {
+                self.start(orders);
+            }
+        }
+        self.publish();
+        let has_work = self.busy
+            || self.wires.upstream.process().is_some_and(|process| !process.link.outbox.is_empty());
+        self.close_at.is_none_or(|at| now < at && has_work)
+    }
+
+    fn start(&mut self, orders: Orders) {
+        if std::mem::take(&mut self.wires.has_answered) {
+            self.hub.registry.count_restart(&self.target.server);
+        }
+        (self.obeyed, self.started) = (orders, Instant::now());
+        let start = self.target.clone().start(self.hub.clone(), self.seat.log.clone());
+        self.wires.upstream = Upstream::Starting(Box::pin(start));
+    }
+
+    fn interruption(&self, orders: Orders) -> Error {
+        let name = &self.target.server;
+        if orders.stopped {
+            let fix = format!("Start it from the tray, or with `mcp-tray start {name}`.");
+            Error::new(Code::ServerStopped, format!("The user has stopped the server {name}."), fix)
+        } else {
+            let cause =
+                format!("The user restarted the server {name}. A call in flight may have run.");
+            Error::new(Code::ServerRestarted, cause, "Try again.")
+        }
+    }
+
+    /// Fails the calls in flight at once, and waits until the process has gone: the next one may
+    /// need its port or lock.
+    async fn end_server(&mut self, error: &Error) {
+        self.relay.server_lost(error, &mut self.wires);
+        self.wind_down().await;
+    }
+
+    async fn wind_down(&mut self) {
+        let process = self.wires.upstream.take();
+        let ending = async { Some(process?.end(GRACE).await) };
+        let _ = tokio::join!(ending, timeout(GRACE, self.wires.client.outbox.drain()));
+    }
+
+    fn publish(&mut self) {
+        self.set_busy(self.relay.is_busy());
+        let pid = self.wires.upstream.process().map(|process| process.pid);
+        let starting = matches!(self.wires.upstream, Upstream::Starting(_));
+        let client = self.relay.client_name();
+        if (pid, starting, client)
+            != (self.presence.pid, self.presence.starting, &self.presence.client)
+        {
+            self.presence = Presence { client: client.to_owned(), starting, pid };
+            self.hub.registry.report(&self.seat, self.presence.clone());
+        }
+    }
+
+    fn set_busy(&mut self, busy: bool) {
+        if std::mem::replace(&mut self.busy, busy) != busy {
+            self.hub.set_busy(busy);
+        }
+    }
+
+    async fn close(mut self) {
+        std::mem::replace(&mut self.relay, Relay::passive()).close(&mut self.wires);
+        self.set_busy(false);
+        self.wind_down().await;
+        self.hub.registry.leave(&self.seat);
+    }
+}

@@ -1,0 +1,124 @@
+//! Reads a caller's request and hands it to its handler.
+
+use std::sync::Arc;
+
+use api::requests::{Hello, Request};
+use api::{Caller, Code, Error, Result};
+use ipc::{Line, Link};
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::blocking;
+use crate::connection::{Connection, Target};
+use crate::handlers::{call, clients, log, observe, secrets, servers};
+use crate::state::{Hub, Stage};
+
+pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
+    let Some(line) = link.lines.next().await else { return };
+    let (caller, request) = match read_hello(&hub, line) {
+        Ok(hello) => hello,
+        Err(error) => {
+            if error.code == Code::HubOutdated {
+                // Otherwise the caller would find this hub again, and start no other.
+                hub.stop();
+                hub.reached(Stage::Deaf).await;
+            }
+            return reply(&mut link, Err::<(), _>(error)).await;
+        }
+    };
+    if hub.keyring.note_session(&caller.env) {
+        hub.read_secrets();
+    }
+    hub.reload_config();
+
+    // For a handler that may wait on the disk or the keyring.
+    macro_rules! run {
+        ($handler:expr) => {
+            reply(&mut link, blocking(move || $handler).await).await
+        };
+    }
+    match request {
+        Request::GetStatus(_) => reply(&mut link, Ok(hub.status())).await,
+        Request::StopHub(_) => {
+            reply(&mut link, Ok(())).await;
+            hub.stop();
+            // The caller sees the connection close when this process has ended.
+            std::mem::forget(link);
+        }
+        Request::Watch(_) => observe::watch(&hub, &caller, link).await,
+        Request::Connect(request) => {
+            let admitted = Connection::admit(
+                &hub,
+                Target { server: request.server, inline: request.command, caller },
+            );
+            reply(&mut link, admitted.as_ref().map(drop).map_err(Error::clone)).await;
+            if let Ok(connection) = admitted {
+                connection.run(link).await;
+            }
+        }
+        Request::ListServers(_) => reply(&mut link, Ok(hub.registry.list(&hub.config()))).await,
+        Request::AddServer(request) => {
+            reply(&mut link, servers::add(hub, caller, request).await).await
+        }
+        Request::RemoveServer(request) => run!(servers::remove(&hub, &request.name)),
+        Request::ControlServer(request) => {
+            reply(&mut link, servers::control(hub, request).await).await
+        }
+        Request::SetOption(request) => run!(servers::set_option(&hub, &caller, request)),
+        Request::SetSecret(request) => run!(secrets::set(&hub, request)),
+        Request::RemoveSecret(request) => run!(secrets::remove(&hub, &request)),
+        Request::CallTool(request) => {
+            reply_unless_abandoned(link, call::tool(&hub, caller, request)).await
+        }
+        Request::RunSample(request) => {
+            reply_unless_abandoned(link, call::sample(&hub, caller, request.client)).await
+        }
+        Request::ListClients(_) => run!(Ok(clients::list(&hub, &caller.env))),
+        Request::ChangeClient(request) => {
+            reply(&mut link, clients::change(hub, caller.env, request).await).await
+        }
+        Request::AwaitClientExit(request) => {
+            run!(clients::await_exit(&caller.env, &request.client))
+        }
+        Request::ListCalls(request) => run!(log::list(&hub, request)),
+        Request::GetCall(request) => run!(log::get(&hub, request.id)),
+        Request::ReadLog(request) => log::stream(&hub, request, link).await,
+    }
+}
+
+fn read_hello(hub: &Hub, line: Line) -> Result<(Caller, Request)> {
+    let Line::Whole(line) = line else {
+        return Err(Error::new(Code::LimitExceeded, "The request is too large.", "Send less."));
+    };
+    let unclear = |error| {
+        Error::invalid(
+            format!("The hub cannot read this request: {error}."),
+            "Use the same version of MCP Tray throughout.",
+        )
+    };
+    // The version comes first: a newer program's request may be unknown here.
+    let Hello::<&RawValue> { caller, request } = serde_json::from_slice(&line).map_err(unclear)?;
+    if caller.version > api::version() && hub.retire() {
+        return Err(Error::new(
+            Code::HubOutdated,
+            "The hub is making way for a newer one.",
+            "Try again.",
+        ));
+    }
+    Ok((caller, serde_json::from_str(request.get()).map_err(unclear)?))
+}
+
+async fn reply(link: &mut Link, result: Result<impl Serialize>) {
+    // A caller that has left needs no answer.
+    let _ = link.send(&result).await;
+}
+
+async fn reply_unless_abandoned(
+    mut link: Link,
+    work: impl Future<Output = Result<impl Serialize>>,
+) {
+    tokio::select! {
+        result = work => reply(&mut link, result).await,
+        _ = link.lines.next() => {}
+    }
+}

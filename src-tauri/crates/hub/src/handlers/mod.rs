@@ -1,0 +1,10 @@
+//! What each request does.
+
+pub mod call;
+mod check;
+pub mod clients;
+mod install;
+pub mod log;
+pub mod observe;
+pub mod secrets;
+pub mod servers;

@@ -1,0 +1,55 @@
+use std::sync::Arc;
+
+use api::limits::SECRET_BYTES;
+use api::requests::{RemoveSecret, SetSecret};
+use api::{Code, Error, Result};
+use config::{SecretId, check_secret_key};
+
+use super::servers::saved;
+use crate::state::Hub;
+
+pub fn set(hub: &Arc<Hub>, SetSecret { server, key, value }: SetSecret) -> Result<()> {
+    check_secret_key(&key)?;
+    if value.is_empty() || value.contains('\0') {
+        return Err(Error::invalid(
+            "The value is empty or holds a NUL character.",
+            "Give the token as text.",
+        ));
+    }
+    if value.len() > SECRET_BYTES {
+        let cause = format!("A secret may have {} KiB.", SECRET_BYTES / 1024);
+        return Err(Error::new(Code::LimitExceeded, cause, "Check that this is the token alone."));
+    }
+    hub.edit(|draft| {
+        saved(draft, &server)?;
+        hub.keyring.write(&[(SecretId::new(&server, &key), value)])?;
+        draft.set_has_secret(&server, &key, true);
+        draft.save()
+    })?;
+    hub.registry.order(&server, |orders| orders.revision += 1);
+    Ok(())
+}
+
+pub fn remove(hub: &Arc<Hub>, RemoveSecret { server, key }: &RemoveSecret) -> Result<()> {
+    hub.edit(|draft| {
+        let definition = saved(draft, server)?;
+        if !definition.secrets.contains(key) {
+            let cause = format!("{server} has no secret called {key}.");
+            return Err(Error::new(
+                Code::SecretMissing,
+                cause,
+                "`mcp-tray list` shows each server's secrets.",
+            ));
+        }
+        if definition.is_argument(key) {
+            let cause = format!("{key} is part of the command line of {server}.");
+            return Err(Error::invalid(
+                cause,
+                "Take it out of the server's args first, or set a new value.",
+            ));
+        }
+        hub.keyring.delete(&[SecretId::new(server, key)])?;
+        draft.set_has_secret(server, key, false);
+        draft.save()
+    })
+}

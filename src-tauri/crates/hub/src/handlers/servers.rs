@@ -1,0 +1,161 @@
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use api::requests::{AddServer, ControlServer, Notes, SetOption};
+use api::{Caller, Code, Control, Error, MINI_CC, Result, ServerInfo, ServerState};
+use config::{Draft, SecretId, Server, check_server_name};
+
+use super::install::installed_from;
+use crate::blocking;
+use crate::connection::unknown_server;
+use crate::state::Hub;
+
+/// How long `start`, `stop` and `restart` wait to see their effect.
+const SETTLE: Duration = Duration::from_secs(3);
+
+pub fn saved(draft: &Draft, name: &str) -> Result<Server> {
+    draft.config().servers.get(name).cloned().ok_or_else(|| match name {
+        MINI_CC => Error::invalid(
+            "mini-cc is built in, and has no command or secrets to change.",
+            "To turn it off, run `mcp-tray stop mini-cc`.",
+        ),
+        _ => unknown_server(name),
+    })
+}
+
+pub async fn add(hub: Arc<Hub>, caller: Caller, request: AddServer) -> Result<Notes> {
+    let AddServer { name, command, env, cwd } = request;
+    check_server_name(&name)?;
+    let (program, args) = command
+        .split_first()
+        .ok_or_else(|| Error::invalid("The server has no command.", "Give one after `--`."))?;
+    if redact::is_secret("", program) {
+        return Err(Error::invalid(
+            "The program's name holds a token.",
+            "Give each argument by itself, without quotes around the whole command.",
+        ));
+    }
+    let (mut server, tokens) = Server::extract(program, args, env);
+    server.cwd = cwd.map(|folder| absolute(&caller, &folder));
+
+    let mut notes = Notes::default();
+    let mut env = caller.env.clone();
+    server.env.iter().for_each(|(name, value)| env.set(name, value));
+    let folder = server.cwd.as_ref().map_or(Path::new(&caller.cwd), Path::new);
+    notes.warnings.extend(
+        upstream::locate(program, &mut env, folder).await.err().map(|error| error.to_string()),
+    );
+    notes.notes.extend(tokens.keys().map(|key| format!("{key} is in the keyring.")));
+
+    blocking(move || {
+        hub.edit(|draft| {
+            if draft.config().servers.contains_key(&name) {
+                let fix = "Change it with `mcp-tray set`, remove it first, or choose another name.";
+                return Err(Error::new(
+                    Code::ServerExists,
+                    format!("A server is called {name} already."),
+                    fix,
+                ));
+            }
+            let tokens: Vec<_> = tokens
+                .into_iter()
+                .map(|(key, value)| (SecretId::new(&name, &key), value))
+                .collect();
+            hub.keyring.write(&tokens).map_err(|error| Error {
+                cause: format!(
+                    "{} looks like a token, and tokens are kept in the keyring only. {}",
+                    server.secrets.join(", "),
+                    error.cause
+                ),
+                ..error
+            })?;
+            draft.put_server(&name, &server);
+            draft.save().map(|()| notes)
+        })
+    })
+    .await
+}
+
+pub fn remove(hub: &Arc<Hub>, name: &str) -> Result<Notes> {
+    hub.edit(|draft| {
+        let server = saved(draft, name)?;
+        let mut notes = Notes::default();
+        match installed_from(&hub.home, name)? {
+            // Uninstall needs the tokens to give the entry back.
+            Some(client) => notes.warnings.push(format!(
+                "{} still has an entry for {name}, which will fail. Delete it there, or get it back with `mcp-tray uninstall {}`.",
+                client.name, client.id
+            )),
+            None => hub.keyring.delete(&server.secret_ids(name))?,
+        }
+        draft.remove_server(name);
+        draft.save().map(|()| notes)
+    })
+}
+
+pub async fn control(
+    hub: Arc<Hub>,
+    ControlServer { name, action }: ControlServer,
+) -> Result<ServerInfo> {
+    let info = || hub.registry.list(&hub.config()).into_iter().find(|server| server.name == name);
+    let before = info().ok_or_else(|| unknown_server(&name))?;
+    let mut events = hub.events.subscribe();
+    let stop = action == Control::Stop;
+    if stop != (before.state == ServerState::Stopped) {
+        let (hub, name) = (hub.clone(), name.clone());
+        blocking(move || {
+            hub.edit(|draft| {
+                draft.set_stopped(&name, stop);
+                draft.save()
+            })
+        })
+        .await?;
+    } else if action == Control::Restart || before.state == ServerState::Failing {
+        hub.registry.order(&name, |orders| orders.restarts += 1);
+    } else {
+        return Ok(before);
+    }
+
+    let has_settled = |now: &ServerInfo| {
+        let all_up = now.pids.len() == now.clients.len();
+        !now.pids.iter().any(|pid| before.pids.contains(pid))
+            && (stop || all_up || now.error.is_some())
+    };
+    let settling = async {
+        while !info().as_ref().is_none_or(has_settled) {
+            let _ = events.recv().await;
+        }
+    };
+    let _ = tokio::time::timeout(SETTLE, settling).await;
+    Ok(info().unwrap_or(ServerInfo { state: ServerState::Idle, ..before }))
+}
+
+pub fn set_option(
+    hub: &Arc<Hub>,
+    caller: &Caller,
+    SetOption { key, mut value }: SetOption,
+) -> Result<()> {
+    let names_folder = key == "mini-cc.workdir"
+        || (key.starts_with("servers.") && key.ends_with(".cwd") && !key.ends_with(".env.cwd"));
+    if names_folder {
+        value = absolute(caller, &value);
+    }
+    hub.edit(|draft| {
+        let before = draft.config().mini_cc.clone();
+        draft.set(&key, &value)?;
+        if draft.config().mini_cc != before {
+            mini_cc::check_settings(&draft.config().mini_cc, &hub.home, &caller.env)?;
+        }
+        draft.save()
+    })
+}
+
+/// A folder as the caller means it.
+fn absolute(caller: &Caller, folder: &str) -> String {
+    let path = match (Path::new(folder).strip_prefix("~"), caller.env.user_home()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => Path::new(&caller.cwd).join(folder),
+    };
+    path.components().collect::<std::path::PathBuf>().to_string_lossy().into()
+}

@@ -1,0 +1,210 @@
+//! What each server is doing, gathered from its connections, and what they should do next.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use api::limits::CONNECTIONS;
+use api::requests::Event;
+use api::{Code, Error, Home, MINI_CC, Result, ServerInfo, ServerState};
+use config::Config;
+use parking_lot::Mutex;
+use redact::SharedMasker;
+use tokio::sync::{broadcast, watch};
+use upstream::ServerLog;
+
+pub struct Registry {
+    home: Home,
+    masker: SharedMasker,
+    events: broadcast::Sender<Event>,
+    servers: Mutex<BTreeMap<String, Runtime>>,
+    /// How many connections are open, and how many there have been.
+    counts: watch::Sender<(usize, u64)>,
+}
+
+struct Runtime {
+    connections: BTreeMap<u64, Presence>,
+    /// The command of a server that is not saved, masked.
+    inline: Vec<String>,
+    restarts: u32,
+    error: Option<Error>,
+    log: Arc<ServerLog>,
+    orders: watch::Sender<Orders>,
+}
+
+/// A connection acts when one of these differs from when it started its process.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Orders {
+    pub stopped: bool,
+    /// Restart at once.
+    pub restarts: u64,
+    /// Restart when no call is in flight, to take up new settings.
+    pub revision: u64,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Presence {
+    pub client: String,
+    pub starting: bool,
+    pub pid: Option<u32>,
+}
+
+/// One connection's place in the registry.
+pub struct Seat {
+    pub server: String,
+    id: u64,
+    pub log: Arc<ServerLog>,
+    pub orders: watch::Receiver<Orders>,
+}
+
+impl Registry {
+    pub fn new(home: &Home, masker: SharedMasker, events: broadcast::Sender<Event>) -> Self {
+        Self {
+            home: home.clone(),
+            masker,
+            events,
+            servers: Mutex::default(),
+            counts: watch::Sender::default(),
+        }
+    }
+
+    fn change<T>(&self, name: &str, change: impl FnOnce(&mut Runtime) -> T) -> T {
+        let mut servers = self.servers.lock();
+        let runtime = servers.entry(name.to_owned()).or_insert_with(|| Runtime {
+            connections: BTreeMap::new(),
+            inline: Vec::new(),
+            restarts: 0,
+            error: None,
+            log: Arc::new(ServerLog::new(self.home.server_log(name), self.masker.clone())),
+            orders: watch::Sender::default(),
+        });
+        let result = change(runtime);
+        let _ = self.events.send(Event::Servers);
+        result
+    }
+
+    pub fn join(&self, server: &str, inline: &[String]) -> Result<Seat> {
+        let mut id = None;
+        self.counts.send_modify(|(open, ever)| {
+            if *open < CONNECTIONS {
+                (*open, *ever, id) = (*open + 1, *ever + 1, Some(*ever));
+            }
+        });
+        let id = id.ok_or_else(|| {
+            Error::new(
+                Code::LimitExceeded,
+                format!("{CONNECTIONS} connections are open already."),
+                "Close some clients.",
+            )
+        })?;
+        Ok(self.change(server, |runtime| {
+            runtime.connections.insert(id, Presence::default());
+            runtime.inline = self.masked(inline);
+            Seat {
+                server: server.to_owned(),
+                id,
+                log: runtime.log.clone(),
+                orders: runtime.orders.subscribe(),
+            }
+        }))
+    }
+
+    pub fn leave(&self, seat: &Seat) {
+        self.change(&seat.server, |runtime| runtime.connections.remove(&seat.id));
+        self.counts.send_modify(|(open, _)| *open -= 1);
+    }
+
+    pub fn report(&self, seat: &Seat, presence: Presence) {
+        self.change(&seat.server, |runtime| runtime.connections.insert(seat.id, presence));
+    }
+
+    /// Notes why the server fails, or with `None` that it answers.
+    pub fn set_error(&self, server: &str, error: Option<Error>) {
+        self.change(server, |runtime| runtime.error = error);
+    }
+
+    pub fn count_restart(&self, server: &str) {
+        self.change(server, |runtime| runtime.restarts += 1);
+    }
+
+    /// Gives new orders, which also put an old failure out of date.
+    pub fn order(&self, server: &str, change: impl FnOnce(&mut Orders)) {
+        self.change(server, |runtime| {
+            runtime.error = None;
+            runtime.orders.send_modify(change);
+        });
+    }
+
+    pub fn config_changed(&self, before: &Config, after: &Config) {
+        for name in before.stopped.symmetric_difference(&after.stopped) {
+            self.order(name, |orders| orders.stopped = after.stopped.contains(name));
+        }
+        let names: BTreeSet<&String> = before.servers.keys().chain(after.servers.keys()).collect();
+        let changed =
+            names.into_iter().filter(|&name| before.servers.get(name) != after.servers.get(name));
+        for name in
+            changed.map(String::as_str).chain((before.mini_cc != after.mini_cc).then_some(MINI_CC))
+        {
+            self.order(name, |orders| orders.revision += 1);
+        }
+        let _ = self.events.send(Event::Servers);
+    }
+
+    pub fn connection_count(&self) -> usize {
+        self.counts.borrow().0
+    }
+
+    pub async fn all_closed(&self) {
+        let _ = self.counts.subscribe().wait_for(|&(open, _)| open == 0).await;
+    }
+
+    /// mini-cc, the saved servers, and any others that are in use or stopped.
+    pub fn list(&self, config: &Config) -> Vec<ServerInfo> {
+        let servers = self.servers.lock();
+        let in_use = servers
+            .iter()
+            .filter(|(_, runtime)| !runtime.connections.is_empty())
+            .map(|(name, _)| name);
+        let names: BTreeSet<&str> = config
+            .servers
+            .keys()
+            .chain(&config.stopped)
+            .chain(in_use)
+            .map(String::as_str)
+            .collect();
+        let ordered =
+            std::iter::once(MINI_CC).chain(names.into_iter().filter(|&name| name != MINI_CC));
+        ordered.map(|name| self.describe(name, config, servers.get(name))).collect()
+    }
+
+    fn describe(&self, name: &str, config: &Config, runtime: Option<&Runtime>) -> ServerInfo {
+        let saved = config.servers.get(name);
+        let connections = || runtime.into_iter().flat_map(|runtime| runtime.connections.values());
+        let pids: Vec<u32> = connections().filter_map(|presence| presence.pid).collect();
+        let error = runtime.and_then(|runtime| runtime.error.clone());
+        let state = match () {
+            () if config.stopped.contains(name) => ServerState::Stopped,
+            () if error.is_some() => ServerState::Failing,
+            () if !pids.is_empty() => ServerState::Running,
+            () if connections().any(|presence| presence.starting) => ServerState::Starting,
+            () => ServerState::Idle,
+        };
+        let inline = || runtime.map(|runtime| runtime.inline.clone()).unwrap_or_default();
+        ServerInfo {
+            name: name.to_owned(),
+            state,
+            built_in: name == MINI_CC,
+            command: saved.map_or_else(inline, |server| self.masked(&server.command_line())),
+            secrets: saved.map(|server| server.secrets.clone()).unwrap_or_default(),
+            clients: self
+                .masked(&connections().map(|presence| presence.client.clone()).collect::<Vec<_>>()),
+            pids,
+            restarts: runtime.map_or(0, |runtime| runtime.restarts),
+            error,
+            log_file: self.home.server_log(name).to_string_lossy().into(),
+        }
+    }
+
+    fn masked(&self, texts: &[String]) -> Vec<String> {
+        texts.iter().map(|text| self.masker.get().text(text).into_owned()).collect()
+    }
+}

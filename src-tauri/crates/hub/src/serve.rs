@@ -1,0 +1,100 @@
+//! The hub's life: taking the lock, accepting callers, and shutting down.
+
+use std::fs::File;
+use std::sync::Arc;
+use std::time::Duration;
+
+use api::{Code, Context, Error, Home, Result};
+use ipc::Listener;
+use tokio::time::{sleep, timeout};
+
+use crate::dispatch::dispatch;
+use crate::state::{Hub, Stage};
+
+/// Longer than any hub takes to end its servers.
+const HANDOVER: Duration = Duration::from_secs(8);
+
+/// For replies that were on their way when the hub stopped listening.
+const LAST_REPLIES: Duration = Duration::from_millis(30);
+
+/// A hub that is ready to answer.
+pub struct Server {
+    hub: Arc<Hub>,
+    listener: Listener,
+    _watch: Option<files::Watch>,
+    _lock: File,
+}
+
+impl Server {
+    pub async fn open(home: Home) -> Result<Self> {
+        let lock = take_lock(&home).await?;
+        upstream::raise_descriptor_limit();
+        upstream::end_leftovers(&home);
+        let hub = Hub::open(home.clone())?;
+        let listener = Listener::bind(&home).on_file("listen in", &home.run())?;
+        let pid_file = home.pid_file();
+        std::fs::write(&pid_file, std::process::id().to_string()).on_file("write", &pid_file)?;
+
+        let watched = vec![home.config(), files::link_target(&home.config()), pid_file.clone()];
+        let (watcher, runtime) = (hub.clone(), tokio::runtime::Handle::current());
+        // Each request reads config.toml too, so without a watch only open connections lag.
+        let watch = files::watch(watched, move || {
+            let _runtime = runtime.enter();
+            // Nobody could reach a hub whose data folder has been deleted.
+            if pid_file.exists() { watcher.reload_config() } else { watcher.stop() }
+        });
+        Ok(Self { hub, listener, _watch: watch.ok(), _lock: lock })
+    }
+
+    pub async fn run(self) {
+        let Self { hub, mut listener, _watch, _lock } = self;
+        let mut stopping = std::pin::pin!(async {
+            tokio::select! {
+                () = hub.reached(Stage::Stopping) => {}
+                () = termination() => hub.stop(),
+            }
+        });
+        loop {
+            tokio::select! {
+                () = &mut stopping => break,
+                accepted = listener.accept() => match accepted {
+                    Ok(link) => drop(tokio::spawn(dispatch(hub.clone(), link))),
+                    // Out of descriptors, until some connection closes.
+                    Err(_) => sleep(Duration::from_millis(100)).await,
+                },
+            }
+        }
+        drop(listener);
+        hub.advance(Stage::Deaf);
+        let _ = timeout(HANDOVER / 2, hub.registry.all_closed()).await;
+        if let Err(error) = hub.audit.flush() {
+            eprintln!("{error}");
+        }
+        sleep(LAST_REPLIES).await;
+    }
+}
+
+async fn take_lock(home: &Home) -> Result<File> {
+    let path = home.run().join("hub.lock");
+    let lock = files::open_private(&path).on_file("open", &path)?;
+    let locked = timeout(HANDOVER, crate::blocking(move || lock.lock().map(|()| lock))).await;
+    let locked = locked.map_err(|_| {
+        Error::new(
+            Code::HubUnavailable,
+            "Another hub holds this data folder and does not answer.",
+            format!("End the process named in {}.", home.pid_file().display()),
+        )
+    });
+    locked?.on_file("lock", &path)
+}
+
+async fn termination() {
+    #[cfg(unix)]
+    if let Ok(mut signal) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        signal.recv().await;
+        return;
+    }
+    std::future::pending().await
+}

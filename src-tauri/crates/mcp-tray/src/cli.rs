@@ -1,0 +1,164 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+/// Supervises MCP servers, records every call, and keeps tokens in the OS keyring.
+#[derive(Parser)]
+#[command(
+    name = "mcp-tray",
+    version,
+    after_help = "Get started:
+  mcp-tray install claude-desktop
+  mcp-tray sample
+  mcp-tray log --follow"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show which clients are present, and their state
+    Clients,
+    /// Add mini-cc to a client, and route its servers through MCP Tray
+    Install(ClientArgs),
+    /// Give a client its own entries and tokens back
+    Uninstall(ClientArgs),
+    /// Show recorded calls, oldest first
+    #[command(after_help = "Terms: server: tool: client: method: outcome: since: until: slower:
+A leading minus negates a term. Any other word or quoted phrase is searched for.
+
+Examples:
+  mcp-tray log outcome:error since:2h
+  mcp-tray log 'server:github -method:tools/list \"pull request\"' --json")]
+    Log {
+        /// Terms that must all hold
+        query: Vec<String>,
+        /// How many of the newest to show; 0 shows all
+        #[arg(long, default_value_t = 100, value_name = "N")]
+        limit: u32,
+        /// Keep printing calls as they happen
+        #[arg(long)]
+        follow: bool,
+    },
+    /// Show the servers and their state
+    List,
+    /// Save a server; tokens among its variables and arguments go to the keyring
+    #[command(
+        after_help = "Example:\n  mcp-tray add files -- npx -y @modelcontextprotocol/server-filesystem ~/Documents"
+    )]
+    Add {
+        name: String,
+        /// A variable for the server
+        #[arg(long, value_name = "K=V")]
+        env: Vec<String>,
+        /// Where it starts, instead of in the client's folder
+        #[arg(long, value_name = "DIR")]
+        cwd: Option<String>,
+        #[arg(last = true, required = true)]
+        command: Vec<String>,
+    },
+    /// Forget a server and its secrets
+    Remove { name: String },
+    /// Let a stopped server run again
+    Start { name: String },
+    /// End a server and refuse its calls; connections stay open
+    Stop { name: String },
+    /// Start a server afresh behind its open connections
+    Restart { name: String },
+    /// Call one tool, on record like any other call
+    #[command(
+        after_help = "Example:\n  mcp-tray call mini-cc execute_code '{\"language\": \"python\", \"code\": \"print(6 * 7)\"}'"
+    )]
+    Call {
+        name: String,
+        tool: String,
+        #[arg(default_value = "{}", value_name = "JSON")]
+        arguments: String,
+    },
+    /// Run a small program in the sandbox, and show its row in the log
+    Sample,
+    /// Keep a server's token in the OS keyring
+    #[command(subcommand)]
+    Secret(SecretCommand),
+    /// Change a dotted key of config.toml
+    #[command(after_help = "Example:\n  mcp-tray set mini-cc.workdir ~/Documents/analysis")]
+    Set {
+        key: String,
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+    /// Manage the background process
+    #[command(subcommand)]
+    Hub(HubCommand),
+    /// Relay stdin and stdout to a server; this is what a client launches
+    Connect {
+        name: String,
+        /// Runs in place of the saved command, and gets no keyring secrets
+        #[arg(last = true)]
+        command: Vec<String>,
+    },
+    /// Serve the built-in code server on stdin and stdout, off the record
+    MiniCc,
+
+    #[command(name = config::keyring_helper::COMMAND, hide = true)]
+    KeyringHelper,
+    #[command(name = sandbox::KEEPER_COMMAND, hide = true)]
+    SandboxKeeper,
+    #[command(name = sandbox::PROBE_COMMAND, hide = true)]
+    SandboxProbe { outside: PathBuf, port: u16 },
+}
+
+#[derive(Args)]
+pub struct ClientArgs {
+    /// Its id, as `mcp-tray clients` shows it
+    pub client: String,
+    /// Do not ask before writing
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Only show what would change
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Subcommand)]
+pub enum SecretCommand {
+    /// Read a value from a prompt or stdin; the server gets it as variable KEY
+    Set { name: String, key: String },
+    /// Delete a value from the keyring
+    Remove { name: String, key: String },
+}
+
+#[derive(Subcommand)]
+pub enum HubCommand {
+    /// Start it, unless it is running
+    Start,
+    /// End it and every server; a client's next call starts it again
+    Stop,
+    /// Show whether it is running
+    Status,
+    #[command(hide = true)]
+    Run,
+}
+
+impl Cli {
+    /// Parses this process's arguments, letting a query term start with a minus.
+    pub fn from_arguments() -> Self {
+        let mut arguments: Vec<_> = std::env::args_os().collect();
+        let command = arguments.iter().skip(1).find(|argument| *argument != "--json");
+        if command.is_some_and(|command| command == "log") {
+            for argument in &mut arguments {
+                let is_term =
+                    |text: &str| text.starts_with('-') && !text.starts_with("--") && text != "-h";
+                if let Some(term) = argument.to_str().filter(|text| is_term(text)) {
+                    *argument = format!(" {term}").into();
+                }
+            }
+        }
+        Self::parse_from(arguments)
+    }
+}

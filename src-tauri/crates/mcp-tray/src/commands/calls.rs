@@ -1,0 +1,89 @@
+use std::process::ExitCode;
+
+use api::requests::{CallTool, ReadLog, RunSample, ToolResult};
+use api::{CallDetail, CallSummary, Result};
+use relay::json;
+use serde_json::value::RawValue;
+
+use crate::output::{self, Output, one_line};
+use crate::remote::Remote;
+
+/// What the log calls this program.
+const CLIENT: &str = "mcp-tray";
+
+pub async fn call(
+    hub: &Remote,
+    output: Output,
+    server: String,
+    tool: String,
+    arguments: String,
+) -> Result<ExitCode> {
+    Ok(show_result(
+        output,
+        &hub.ask(CallTool { client: CLIENT.into(), server, tool, arguments }).await?,
+    ))
+}
+
+pub async fn sample(hub: &Remote, output: Output) -> Result<ExitCode> {
+    let status = show_result(output, &hub.ask(RunSample { client: CLIENT.into() }).await?);
+    if !output.json {
+        log(hub, output, &[format!("client:{CLIENT} tool:execute_code")], 1, false).await?;
+    }
+    Ok(status)
+}
+
+fn show_result(output: Output, result: &ToolResult) -> ExitCode {
+    match readable(&result.json).filter(|_| !output.json) {
+        Some(text) => output::print(text.trim_end_matches('\n')),
+        None => output::print_json(&result.json),
+    }
+    if result.is_error {
+        eprintln!("The tool reported an error.");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+/// A result's text blocks, with a word for each other block.
+fn readable(result: &str) -> Option<String> {
+    let [content] = json::fields(result, ["content"])?.values;
+    let blocks: Vec<&RawValue> = serde_json::from_str(content?.get()).ok()?;
+    let describe = |block: &&RawValue| {
+        let [kind, text, uri] =
+            json::pick(Some(block), ["type", "text", "uri"]).map(json::decode::<String>);
+        text.unwrap_or_else(|| format!("[{}]", uri.or(kind).unwrap_or_default()))
+    };
+    (!blocks.is_empty()).then(|| blocks.iter().map(describe).collect::<Vec<_>>().join("\n"))
+}
+
+pub async fn log(
+    hub: &Remote,
+    output: Output,
+    query: &[String],
+    limit: u32,
+    follow: bool,
+) -> Result<()> {
+    let request = ReadLog { query: query.join(" "), limit, follow };
+    let (mut next, mut replies) = hub.open::<Option<CallDetail>>(request.into()).await?;
+    if next.is_none() && !output.json {
+        eprintln!(
+            "{}",
+            if query.is_empty() { "No calls are on record yet." } else { "No calls match." }
+        );
+    }
+    while let Some(detail) = next {
+        output.show(&audit::record_of(&detail), |record| row(record.call));
+        next = replies.next().await?;
+    }
+    Ok(())
+}
+
+fn row(call: &CallSummary) -> String {
+    let time =
+        call.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string();
+    let duration = call.duration_ms.map(|ms| format!("{ms:.1} ms")).unwrap_or_default();
+    let arrow = if call.from_server { "←" } else { "→" };
+    let CallSummary { id, client, server, summary, .. } = call;
+    let (outcome, title) = (call.outcome.to_string(), call.title());
+    one_line(format!("{id:>5}  {time}  {outcome:<11} {duration:>10}  {client} {arrow} {server}  {title}  {summary}").trim_end())
+}

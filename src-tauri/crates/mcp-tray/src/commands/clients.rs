@@ -1,0 +1,150 @@
+use std::io::IsTerminal;
+
+use api::requests::{AwaitClientExit, ChangeClient, ListClients};
+use api::{
+    Check, ClientChange, ClientInfo, ClientState, Code, EntryAction, EntryChange, Error, Operation,
+    Result,
+};
+
+use crate::cli::ClientArgs;
+use crate::output::{self, Output, command_line, table};
+use crate::remote::Remote;
+
+pub async fn list(hub: &Remote, output: Output) -> Result<()> {
+    let clients = hub.ask(ListClients {}).await?;
+    output.show(&clients, |clients| {
+        let row = |client: &ClientInfo| {
+            let state = match client.state {
+                ClientState::NotFound => "not found",
+                ClientState::NotInstalled => "not installed",
+                ClientState::Partial => "partly installed",
+                ClientState::Installed => "installed",
+                ClientState::Unreadable => "unreadable",
+            };
+            [client.id.clone(), client.name.clone(), state.into(), client.config_file.clone()]
+        };
+        let heading = ["ID", "NAME", "STATE", "FILE"].map(String::from);
+        table(&std::iter::once(heading).chain(clients.iter().map(row)).collect::<Vec<_>>())
+    });
+    output::warn(
+        &clients.iter().flat_map(|client| &client.error).map(Error::to_string).collect::<Vec<_>>(),
+    );
+    Ok(())
+}
+
+pub async fn change(
+    hub: &Remote,
+    output: Output,
+    operation: Operation,
+    arguments: ClientArgs,
+) -> Result<()> {
+    let request = |dry_run| ChangeClient { client: arguments.client.clone(), operation, dry_run };
+    let asks_first = !arguments.yes && !arguments.dry_run;
+    if arguments.dry_run || asks_first {
+        let preview = hub.ask(request(true)).await?;
+        if arguments.dry_run || preview.changes_file {
+            output.show(&preview, |preview| match preview.changes_file {
+                true => format!("This will change {}:\n{}", preview.config_file, entries(preview)),
+                false => unchanged(preview, operation),
+            });
+            output::warn(&preview.warnings);
+            if arguments.dry_run || !confirmed()? {
+                return Ok(());
+            }
+        }
+    }
+
+    let change = loop {
+        match hub.ask(request(false)).await {
+            Err(error) if error.code == Code::ClientRunning => {
+                eprintln!("{} {} Waiting…", error.cause, error.fix);
+                while !hub.ask(AwaitClientExit { client: arguments.client.clone() }).await? {}
+            }
+            changed => break changed?,
+        }
+    };
+    output.show(&change, |change| {
+        let mut parts = vec![match change.changes_file {
+            true if asks_first => format!("Changed {}.", change.config_file),
+            true => format!("Changed {}:\n{}", change.config_file, entries(change)),
+            false => unchanged(change, operation),
+        }];
+        parts.extend(
+            change.backup.iter().map(|path| format!("A copy without tokens is in {path}.")),
+        );
+        if !change.checks.is_empty() {
+            parts.push(format!(
+                "Launched as {} will:\n{}",
+                change.client,
+                table(&change.checks.iter().map(check).collect::<Vec<_>>())
+            ));
+        }
+        parts.extend(change.changes_file.then(|| format!("Start {} to use it.", change.client)));
+        parts.join("\n\n")
+    });
+    let failures = change
+        .checks
+        .iter()
+        .filter_map(|check| Some(format!("{}: {}", check.key, check.error.as_ref()?)));
+    output::warn(&change.warnings.iter().cloned().chain(failures).collect::<Vec<_>>());
+    Ok(())
+}
+
+fn confirmed() -> Result<bool> {
+    let (stdin, mut answer) = (std::io::stdin(), String::new());
+    eprint!("\nGo ahead? [y/N] ");
+    if stdin.read_line(&mut answer).unwrap_or(0) == 0 && !stdin.is_terminal() {
+        eprintln!();
+        return Err(Error::invalid(
+            "Nobody confirmed the change, so nothing was written.",
+            "Pass --yes to go ahead without asking.",
+        ));
+    }
+    let agreed = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
+    if !agreed {
+        eprintln!("Nothing was changed.");
+    }
+    Ok(agreed)
+}
+
+fn unchanged(change: &ClientChange, operation: Operation) -> String {
+    let state = if operation == Operation::Install { "already" } else { "not" };
+    format!("MCP Tray is {state} installed in {}. Nothing to change.", change.client)
+}
+
+fn entries(change: &ClientChange) -> String {
+    let row = |entry: &EntryChange| {
+        let secrets = entry.secrets.join(", ");
+        let (verb, tokens) = match entry.action {
+            EntryAction::Add => ("add", "Runs code in a sandbox.".to_owned()),
+            EntryAction::Wrap if !secrets.is_empty() => {
+                ("route", format!("To the keyring: {secrets}."))
+            }
+            EntryAction::Wrap => ("route", String::new()),
+            EntryAction::Keep => ("keep", String::new()),
+            EntryAction::Skip => ("skip", String::new()),
+            EntryAction::Restore if !secrets.is_empty() => {
+                ("restore", format!("Back to the file: {secrets}."))
+            }
+            EntryAction::Restore => ("restore", String::new()),
+            EntryAction::Remove => ("remove", String::new()),
+        };
+        let details =
+            [command_line(&entry.command), tokens, entry.note.clone().unwrap_or_default()];
+        [
+            format!("  {verb}"),
+            entry.key.clone(),
+            details.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  "),
+        ]
+    };
+    table(&change.entries.iter().map(row).collect::<Vec<_>>())
+}
+
+fn check(check: &Check) -> [String; 2] {
+    let verdict = match check.tools {
+        Some(1) => "answers, with 1 tool".into(),
+        Some(tools) => format!("answers, with {tools} tools"),
+        None => "does not answer".into(),
+    };
+    [format!("  {}", check.key), verdict]
+}

@@ -1,0 +1,63 @@
+//! Each command asks the hub and prints its answer.
+
+mod calls;
+mod clients;
+mod hub;
+mod servers;
+
+use std::process::ExitCode;
+
+use api::requests::Connect;
+use api::{Control, Environment, Operation, Result};
+
+use crate::cli::{Command, HubCommand, SecretCommand};
+use crate::output::Output;
+use crate::remote::Remote;
+
+pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
+    let hub = &Remote::new()?;
+    match command {
+        Command::Connect { name, command } => {
+            return crate::connect::run(hub.clone(), Connect { server: name, command }, output)
+                .await;
+        }
+        Command::Call { name, tool, arguments } => {
+            return calls::call(hub, output, name, tool, arguments).await;
+        }
+        Command::Sample => return calls::sample(hub, output).await,
+        Command::Hub(HubCommand::Status) => hub::status(hub, output).await,
+        Command::Hub(HubCommand::Start) => hub::start(hub, output).await,
+        Command::Hub(HubCommand::Stop) => hub::stop(hub, output).await,
+        Command::Hub(HubCommand::Run) => hub::run(hub.client.home.clone()).await,
+        Command::MiniCc => mini_cc::serve(&hub.client.home, Environment::current()).await,
+        Command::Log { query, limit, follow } => {
+            calls::log(hub, output, &query, limit, follow).await
+        }
+        Command::Clients => clients::list(hub, output).await,
+        Command::Install(arguments) => {
+            clients::change(hub, output, Operation::Install, arguments).await
+        }
+        Command::Uninstall(arguments) => {
+            clients::change(hub, output, Operation::Uninstall, arguments).await
+        }
+        Command::List => servers::list(hub, output).await,
+        Command::Add { name, env, cwd, command } => {
+            servers::add(hub, output, name, &env, cwd, command).await
+        }
+        Command::Remove { name } => servers::remove(hub, output, name).await,
+        Command::Start { name } => servers::control(hub, output, name, Control::Start).await,
+        Command::Stop { name } => servers::control(hub, output, name, Control::Stop).await,
+        Command::Restart { name } => servers::control(hub, output, name, Control::Restart).await,
+        Command::Secret(SecretCommand::Set { name, key }) => {
+            servers::set_secret(hub, output, name, key).await
+        }
+        Command::Secret(SecretCommand::Remove { name, key }) => {
+            servers::remove_secret(hub, output, name, key).await
+        }
+        Command::Set { key, value } => servers::set_option(hub, output, key, value).await,
+        Command::KeyringHelper | Command::SandboxKeeper | Command::SandboxProbe { .. } => {
+            unreachable!("main runs the helpers")
+        }
+    }
+    .map(|()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,116 @@
+use std::io::{IsTerminal, Read};
+
+use api::limits::SECRET_BYTES;
+use api::requests::{
+    AddServer, ControlServer, GetStatus, ListServers, Notes, RemoveSecret, RemoveServer, SetOption,
+    SetSecret,
+};
+use api::{Control, Error, Result, ServerInfo, ServerState};
+
+use crate::output::{self, Output, command_line, table};
+use crate::remote::Remote;
+
+pub async fn list(hub: &Remote, output: Output) -> Result<()> {
+    let servers = hub.ask(ListServers {}).await?;
+    output.show(&servers, |servers| {
+        let row = |server: &ServerInfo| {
+            let command =
+                if server.built_in { "(built in)".into() } else { command_line(&server.command) };
+            [
+                server.name.clone(),
+                server.state.to_string(),
+                server.clients.join(", "),
+                server.secrets.join(", "),
+                command,
+            ]
+        };
+        let heading = ["NAME", "STATE", "CLIENTS", "SECRETS", "COMMAND"].map(String::from);
+        let failures = servers
+            .iter()
+            .filter_map(|server| Some(format!("\n\n{}: {}", server.name, server.error.as_ref()?)));
+        table(&std::iter::once(heading).chain(servers.iter().map(row)).collect::<Vec<_>>())
+            + &failures.collect::<String>()
+    });
+    output::warn(
+        &hub.ask(GetStatus {}).await?.problems.iter().map(Error::to_string).collect::<Vec<_>>(),
+    );
+    Ok(())
+}
+
+pub async fn add(
+    hub: &Remote,
+    output: Output,
+    name: String,
+    env: &[String],
+    cwd: Option<String>,
+    command: Vec<String>,
+) -> Result<()> {
+    let variable = |pair: &String| match pair.split_once('=') {
+        Some((key, value)) if !key.is_empty() => Ok((key.to_owned(), value.to_owned())),
+        _ => Err(Error::invalid(
+            "An --env has no name before its `=`.",
+            "Write it as --env NAME=value.",
+        )),
+    };
+    let env = env.iter().map(variable).collect::<Result<_>>()?;
+    let done = format!("Saved {name}.");
+    report(output, &done, hub.ask(AddServer { name, command, env, cwd }).await?)
+}
+
+pub async fn remove(hub: &Remote, output: Output, name: String) -> Result<()> {
+    let done = format!("Removed {name}.");
+    report(output, &done, hub.ask(RemoveServer { name }).await?)
+}
+
+pub async fn control(hub: &Remote, output: Output, name: String, action: Control) -> Result<()> {
+    let server = hub.ask(ControlServer { name, action }).await?;
+    if let Some(error) = server.error {
+        return Err(error);
+    }
+    output.show(&server, |ServerInfo { name, state, .. }| match state {
+        ServerState::Idle => format!("{name} is ready, and starts when a client connects."),
+        state => format!("{name} is {state}."),
+    });
+    Ok(())
+}
+
+pub async fn set_secret(hub: &Remote, output: Output, server: String, key: String) -> Result<()> {
+    config::check_secret_key(&key)?;
+    let value = if std::io::stdin().is_terminal() {
+        rpassword::prompt_password(format!("Value of {key} (not shown): "))
+    } else {
+        std::io::read_to_string(std::io::stdin().take(2 * SECRET_BYTES as u64))
+    };
+    let value = value.map_err(|error| {
+        Error::invalid(format!("Cannot read the value: {error}."), "Give it as UTF-8 text.")
+    })?;
+    // What an editor or `echo` puts around a token is not part of it.
+    let value = value.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned();
+    let done = format!("{key} is in the keyring. {server} gets it from its next call on.");
+    hub.ask(SetSecret { server, key, value }).await?;
+    report(output, &done, Notes::default())
+}
+
+pub async fn remove_secret(
+    hub: &Remote,
+    output: Output,
+    server: String,
+    key: String,
+) -> Result<()> {
+    let done = format!("Removed {key} from the keyring.");
+    hub.ask(RemoveSecret { server, key }).await?;
+    report(output, &done, Notes::default())
+}
+
+pub async fn set_option(hub: &Remote, output: Output, key: String, value: String) -> Result<()> {
+    let done = format!("Set {key}.");
+    hub.ask(SetOption { key, value }).await?;
+    report(output, &done, Notes::default())
+}
+
+fn report(output: Output, done: &str, mut notes: Notes) -> Result<()> {
+    notes.notes.insert(0, done.to_owned());
+    output.show(&notes, |notes| notes.notes.join("\n"));
+    output::warn(&notes.warnings);
+    Ok(())
+}

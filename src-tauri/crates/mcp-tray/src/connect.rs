@@ -1,0 +1,164 @@
+//! What a client launches: a thin relay to the hub that outlives it.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use api::limits::{MESSAGE_BYTES, MIB};
+use api::requests::Connect;
+use api::{CallId, Error, Result};
+use bytes::Bytes;
+use ipc::{Activity, Line, Link};
+use relay::{Ending, Fault, Port, Relay, Side};
+use tokio::time::timeout;
+
+use crate::output::Output;
+use crate::remote::Remote;
+
+/// The hub ends a server within this time of its client's last message.
+const CLOSING: Duration = Duration::from_secs(3);
+const CLIENT_BACKLOG: usize = 8 * MIB;
+
+struct Wires {
+    client: Link,
+    hub: Option<Link>,
+}
+
+struct Bridge {
+    remote: Remote,
+    request: Connect,
+    relay: Relay,
+    wires: Wires,
+    /// Why the hub last turned us away. Until the client asks again, so would the next hub.
+    refusal: Option<Error>,
+}
+
+pub async fn run(remote: Remote, request: Connect, output: Output) -> Result<ExitCode> {
+    let (stdin, stdout) = ipc::stdio();
+    let wires = Wires { client: Link::new(stdin, stdout), hub: None };
+    let mut bridge = Bridge { remote, request, relay: Relay::passive(), wires, refusal: None };
+    bridge.attach().await;
+    // Clients keep a server's stderr, and it is all that someone sees who runs this by hand.
+    let failed_at_first = bridge.refusal.clone().inspect(|error| output.error(error));
+    let relayed = bridge.relay_until_input_ends().await;
+    let _ = timeout(CLOSING, bridge.finish()).await;
+    relayed?;
+    Ok(if failed_at_first.is_some() && bridge.refusal.is_some() {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
+}
+
+impl Bridge {
+    async fn attach(&mut self) {
+        match self.remote.open::<()>(self.request.clone().into()).await {
+            Ok(((), replies)) => {
+                (self.wires.hub, self.refusal) = (Some(replies.link), None);
+                self.relay.server_started(&mut self.wires);
+            }
+            Err(error) => self.refused(error),
+        }
+    }
+
+    fn detach(&mut self, error: &Error) {
+        self.wires.hub = None;
+        self.relay.server_lost(error, &mut self.wires);
+    }
+
+    fn refused(&mut self, error: Error) {
+        self.detach(&error);
+        self.refusal = Some(error);
+    }
+
+    async fn relay_until_input_ends(&mut self) -> Result<()> {
+        loop {
+            match self.relay.take_fault() {
+                Some(Fault::HandshakeRefused(error)) => self.refused(error),
+                Some(Fault::VersionChanged(error)) => {
+                    self.detach(&error);
+                    return Err(error);
+                }
+                None => {}
+            }
+            if self.relay.wants_server() {
+                self.attach().await;
+            }
+            let Wires { client, hub } = &mut self.wires;
+            let hub_keeps_up =
+                hub.as_ref().is_none_or(|hub| hub.outbox.backlog() < 2 * MESSAGE_BYTES);
+            let client_keeps_up = client.outbox.backlog() < CLIENT_BACKLOG;
+            let from_hub = async {
+                match hub {
+                    Some(hub) => return Some(hub.exchange(client_keeps_up).await),
+                    None if self.refusal.is_none() && self.relay.has_session() => {
+                        self.remote.client.wait_until_running().await
+                    }
+                    None => std::future::pending().await,
+                }
+                None
+            };
+            tokio::select! {
+                activity = client.exchange(hub_keeps_up) => match activity {
+                    Activity::Read(line) => self.receive(Side::Client, line),
+                    Activity::Written => {}
+                    Activity::Ended | Activity::WriteFailed => return Ok(()),
+                },
+                activity = from_hub => match activity {
+                    Some(activity) => self.on_hub(activity),
+                    None => self.attach().await,
+                },
+            }
+        }
+    }
+
+    fn on_hub(&mut self, activity: Activity) {
+        match activity {
+            Activity::Read(line) => self.receive(Side::Server, line),
+            // Replies may still be waiting to be read, and the end of input follows them.
+            Activity::Written | Activity::WriteFailed => {}
+            Activity::Ended => self.detach(&ipc::hub_lost()),
+        }
+    }
+
+    fn receive(&mut self, from: Side, line: Line) {
+        match line {
+            Line::Whole(line) => self.relay.receive(from, line, &mut self.wires),
+            Line::Oversized(excerpt) => {
+                self.relay.receive_oversized(from, &excerpt, &mut self.wires)
+            }
+        }
+    }
+
+    /// Tells the hub that the client has finished, and passes on the last replies.
+    async fn finish(&mut self) {
+        self.wires.send(Side::Server, Bytes::from_static(b"\n"));
+        while let Some(hub) = &mut self.wires.hub {
+            tokio::select! {
+                activity = hub.exchange(true) => match activity {
+                    Activity::Ended => self.wires.hub = None,
+                    activity => self.on_hub(activity),
+                },
+                _ = self.wires.client.exchange(false) => {}
+            }
+        }
+        let _ = self.wires.client.outbox.drain().await;
+    }
+}
+
+/// The hub keeps the record; this end only passes lines on.
+impl Port for Wires {
+    fn send(&mut self, to: Side, line: Bytes) {
+        let link = if to == Side::Client { Some(&mut self.client) } else { self.hub.as_mut() };
+        if let Some(link) = link {
+            link.outbox.push(line);
+        }
+    }
+
+    fn record(&mut self, _: Side, _: &str, _: Bytes) -> Result<CallId> {
+        Ok(0)
+    }
+
+    fn finish(&mut self, _: CallId, _: Ending) {}
+
+    fn stray(&mut self, _: &[u8]) {}
+}

@@ -1,0 +1,57 @@
+//! `mcp-tray`: the command line, `connect`, the hub and mini-cc in one program without GUI libraries.
+
+mod cli;
+mod commands;
+mod connect;
+mod output;
+mod remote;
+
+use std::process::ExitCode;
+
+use api::{Error, Result};
+use tokio::runtime::Builder;
+
+use crate::cli::{Cli, Command, HubCommand};
+use crate::output::Output;
+
+fn main() -> ExitCode {
+    let Cli { command, json } = Cli::from_arguments();
+    let output = Output { json };
+    run(command, output).unwrap_or_else(|error| {
+        output.error(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command, output: Output) -> Result<ExitCode> {
+    let helper_failed = |error: &dyn std::error::Error| {
+        Error::invalid(format!("{error}."), "Only MCP Tray itself runs this command.")
+    };
+    // The helpers start no runtime: the keeper must stay on one thread.
+    let mut runtime = match command {
+        Command::KeyringHelper => {
+            return config::keyring_helper::run()
+                .map(succeed)
+                .map_err(|error| helper_failed(&error));
+        }
+        Command::SandboxKeeper => {
+            return sandbox::keep().map(succeed).map_err(|error| helper_failed(&error));
+        }
+        Command::SandboxProbe { outside, port } => {
+            sandbox::probe(&outside, port);
+            return Ok(ExitCode::SUCCESS);
+        }
+        Command::Hub(HubCommand::Run) => Builder::new_multi_thread(),
+        _ => Builder::new_current_thread(),
+    };
+    let runtime =
+        runtime.enable_all().build().expect("the system has threads and descriptors to spare");
+    let status = runtime.block_on(commands::run(command, output));
+    // A thread that is blocked on stdin or a lock must not keep the process alive.
+    runtime.shutdown_background();
+    status
+}
+
+fn succeed((): ()) -> ExitCode {
+    ExitCode::SUCCESS
+}
