@@ -1,0 +1,28 @@
+//! What the window may invoke.
+
+use api::requests::Request;
+use api::{CallId, Result};
+use serde_json::Value;
+use tauri::{AppHandle, State};
+
+use crate::hub::{self, Hub};
+
+#[tauri::command]
+pub async fn ask(hub: State<'_, Hub>, request: Request) -> Result<Value> {
+    Ok(hub.client().await?.open(request).await?.0)
+}
+
+#[tauri::command]
+pub async fn start_hub(app: AppHandle) -> Result<()> {
+    hub::start(&app).await
+}
+
+#[tauri::command]
+pub fn take_wanted_call() -> Option<CallId> {
+    crate::window::take_wanted_call()
+}
+
+#[tauri::command]
+pub fn quit(app: AppHandle) {
+    app.exit(0);
+}

@@ -1,0 +1,39 @@
+//! The tray app: a view of the hub, with no logic of its own.
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod commands;
+mod hub;
+mod menu;
+mod tray;
+mod window;
+
+use tauri::{Manager, RunEvent};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let app = tauri::Builder::default()
+        .plugin(tauri_plugin_single_instance::init(|app, _, _| window::show(app, None)))
+        .plugin(tauri_plugin_shell::init())
+        .invoke_handler(tauri::generate_handler![
+            commands::ask,
+            commands::start_hub,
+            commands::take_wanted_call,
+            commands::quit
+        ])
+        .setup(|app| {
+            app.manage(hub::Hub::new()?);
+            tauri::async_runtime::spawn(hub::observe(
+                app.handle().clone(),
+                tray::create(app.handle())?,
+            ));
+            window::show(app.handle(), None);
+            Ok(())
+        })
+        .build(tauri::generate_context!())?;
+    app.run(|_, event| {
+        // Closing the window leaves the tray. Quit exits with a code.
+        if let RunEvent::ExitRequested { code: None, api, .. } = event {
+            api.prevent_exit();
+        }
+    });
+    Ok(())
+}

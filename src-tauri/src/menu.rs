@@ -1,0 +1,160 @@
+//! The hub's state as a tray menu of plain data.
+
+use api::{CallId, CallSummary, Control, Outcome, ServerInfo, ServerState};
+use serde::{Deserialize, Serialize};
+
+const LABEL_CHARS: usize = 48;
+
+pub struct Snapshot {
+    pub servers: Vec<ServerInfo>,
+    /// Oldest first.
+    pub recent_calls: Vec<CallSummary>,
+    pub has_problems: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Health {
+    Good,
+    NeedsAttention,
+    Off,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Menu {
+    pub health: Health,
+    pub headline: String,
+    pub items: Vec<Item>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Item {
+    Text(String),
+    Button(String, Action),
+    Submenu(String, Vec<Item>),
+    Separator,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Action {
+    Open,
+    ShowCall(CallId),
+    Control(String, Control),
+    StartHub,
+    Quit,
+}
+
+impl Menu {
+    /// `None` means that no hub is running.
+    pub fn of(snapshot: Option<&Snapshot>) -> Self {
+        let (health, headline) =
+            snapshot.map_or((Health::Off, "The hub is not running".into()), verdict);
+        let mut items = vec![
+            Item::Text(headline.clone()),
+            Item::Button("Open MCP Tray".into(), Action::Open),
+            Item::Separator,
+        ];
+        match snapshot {
+            None => items.push(Item::Button("Start the hub".into(), Action::StartHub)),
+            Some(Snapshot { servers, recent_calls, .. }) => {
+                items.extend(servers.iter().map(server));
+                let heading = if recent_calls.is_empty() { "No calls yet" } else { "Recent calls" };
+                items.extend([Item::Separator, Item::Text(heading.into())]);
+                items.extend(recent_calls.iter().rev().map(call));
+            }
+        }
+        items.extend([Item::Separator, Item::Button("Quit".into(), Action::Quit)]);
+        Self { health, headline, items }
+    }
+}
+
+fn verdict(snapshot: &Snapshot) -> (Health, String) {
+    let count = |state| snapshot.servers.iter().filter(|server| server.state == state).count();
+    let servers = |count: usize| format!("{count} server{}", if count == 1 { "" } else { "s" });
+    match (count(ServerState::Failing), count(ServerState::Running)) {
+        _ if snapshot.has_problems => (Health::NeedsAttention, "Needs attention".into()),
+        (0, 0) => (Health::Good, "Ready; no client is connected".into()),
+        (0, running) => (Health::Good, format!("{} running", servers(running))),
+        (failing, _) => (Health::NeedsAttention, format!("{} failing", servers(failing))),
+    }
+}
+
+fn server(server: &ServerInfo) -> Item {
+    let button = |label: &str, control| {
+        Item::Button(label.into(), Action::Control(server.name.clone(), control))
+    };
+    let actions = match server.state {
+        ServerState::Stopped => vec![button("Start", Control::Start)],
+        ServerState::Idle => vec![button("Stop", Control::Stop)],
+        _ => vec![button("Restart", Control::Restart), button("Stop", Control::Stop)],
+    };
+    Item::Submenu(format!("{} – {}", label(&server.name), server.state), actions)
+}
+
+fn call(call: &CallSummary) -> Item {
+    let outcome = match call.outcome {
+        Outcome::Ok => String::new(),
+        other => format!(" – {}", other.to_string().replace('_', " ")),
+    };
+    Item::Button(
+        label(&format!("{}: {}", call.server, call.title())) + &outcome,
+        Action::ShowCall(call.id),
+    )
+}
+
+/// A name from outside, as one short line. A menu reads a single `&` as marking a shortcut.
+fn label(text: &str) -> String {
+    let shown: String = text.chars().filter(|c| !c.is_control()).take(LABEL_CHARS).collect();
+    shown.replace('&', "&&") + if text.chars().count() > LABEL_CHARS { "…" } else { "" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn snapshot(states: &[ServerState]) -> Snapshot {
+        let server = |&state| ServerInfo {
+            name: "R&D".into(),
+            state,
+            built_in: false,
+            command: Vec::new(),
+            secrets: Vec::new(),
+            clients: Vec::new(),
+            pids: Vec::new(),
+            restarts: 0,
+            error: None,
+            log_file: String::new(),
+        };
+        Snapshot {
+            servers: states.iter().map(server).collect(),
+            recent_calls: Vec::new(),
+            has_problems: false,
+        }
+    }
+
+    #[test]
+    fn health_follows_the_worst_server() {
+        use ServerState::*;
+        for (states, health, headline) in [
+            (&[Idle, Stopped][..], Health::Good, "Ready; no client is connected"),
+            (&[Running, Running, Stopped], Health::Good, "2 servers running"),
+            (&[Running, Failing], Health::NeedsAttention, "1 server failing"),
+        ] {
+            let menu = Menu::of(Some(&snapshot(states)));
+            assert_eq!((menu.health, &*menu.headline), (health, headline));
+        }
+    }
+
+    #[test]
+    fn a_stopped_server_offers_start() {
+        let start = Item::Button("Start".into(), Action::Control("R&D".into(), Control::Start));
+        let menu = Menu::of(Some(&snapshot(&[ServerState::Stopped])));
+        assert!(menu.items.contains(&Item::Submenu("R&&D – stopped".into(), vec![start])));
+    }
+
+    #[test]
+    fn without_a_hub_the_menu_offers_to_start_one() {
+        let menu = Menu::of(None);
+        assert_eq!(menu.health, Health::Off);
+        assert!(menu.items.contains(&Item::Button("Start the hub".into(), Action::StartHub)));
+    }
+}

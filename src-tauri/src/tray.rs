@@ -1,0 +1,132 @@
+//! Shows a [`Menu`] in the system tray, and carries out its actions.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use api::requests::{ControlServer, GetStatus, ListCalls, ListServers};
+use tauri::image::Image;
+use tauri::menu::{IsMenuItem, MenuItem, PredefinedMenuItem, Submenu};
+use tauri::tray::{TrayIcon, TrayIconBuilder};
+use tauri::{AppHandle, Manager, Wry};
+use tokio::sync::Notify;
+
+use crate::hub::{self, Hub};
+use crate::menu::{Action, Health, Item, Menu, Snapshot};
+use crate::window;
+
+const RECENT_CALLS: u32 = 5;
+/// A menu that is rebuilt more often cannot be used while calls stream in.
+const PAUSE: Duration = Duration::from_millis(400);
+
+pub struct Tray {
+    stale: Arc<Notify>,
+}
+
+impl Tray {
+    pub fn refresh(&self) {
+        self.stale.notify_one();
+    }
+}
+
+pub fn create(app: &AppHandle) -> tauri::Result<Tray> {
+    let icon = TrayIconBuilder::new()
+        .icon(image(Health::Good)?)
+        // On Linux an icon that starts without a menu never gets one.
+        .menu(&tauri::menu::Menu::new(app)?)
+        .on_menu_event(|app, event| {
+            if let Ok(action) = serde_json::from_str(event.id().as_ref()) {
+                tauri::async_runtime::spawn(perform(app.clone(), action));
+            }
+        })
+        .build(app)?;
+    let stale = Arc::new(Notify::new());
+    tauri::async_runtime::spawn(keep_current(app.clone(), icon, stale.clone()));
+    Ok(Tray { stale })
+}
+
+async fn keep_current(app: AppHandle, icon: TrayIcon, stale: Arc<Notify>) {
+    let mut shown = None;
+    loop {
+        stale.notified().await;
+        let menu = Menu::of(snapshot(&app).await.ok().as_ref());
+        if shown.as_ref() != Some(&menu) {
+            match display(&app, &icon, &menu) {
+                Ok(()) => shown = Some(menu),
+                Err(error) => eprintln!("Cannot update the tray: {error}"),
+            }
+        }
+        tokio::time::sleep(PAUSE).await;
+    }
+}
+
+async fn snapshot(app: &AppHandle) -> api::Result<Snapshot> {
+    let hub = app.state::<Hub>().inner().client().await?;
+    let recent = ListCalls {
+        query: String::new(),
+        protocol: false,
+        before: None,
+        ids: None,
+        limit: RECENT_CALLS,
+    };
+    Ok(Snapshot {
+        servers: hub.ask(ListServers {}).await?,
+        recent_calls: hub.ask(recent).await?,
+        has_problems: !hub.ask(GetStatus {}).await?.problems.is_empty(),
+    })
+}
+
+fn display(app: &AppHandle, icon: &TrayIcon, menu: &Menu) -> tauri::Result<()> {
+    let native = tauri::menu::Menu::new(app)?;
+    for item in &menu.items {
+        native.append(&*native_item(app, item)?)?;
+    }
+    icon.set_menu(Some(native))?;
+    icon.set_tooltip(Some(format!("MCP Tray: {}", menu.headline)))?;
+    icon.set_icon(Some(image(menu.health)?))
+}
+
+fn native_item(app: &AppHandle, item: &Item) -> tauri::Result<Box<dyn IsMenuItem<Wry>>> {
+    Ok(match item {
+        Item::Text(text) => Box::new(MenuItem::new(app, text, false, None::<&str>)?),
+        Item::Button(text, action) => Box::new(MenuItem::with_id(
+            app,
+            serde_json::to_string(action)?,
+            text,
+            true,
+            None::<&str>,
+        )?),
+        Item::Separator => Box::new(PredefinedMenuItem::separator(app)?),
+        Item::Submenu(text, items) => {
+            let submenu = Submenu::new(app, text, true)?;
+            for item in items {
+                submenu.append(&*native_item(app, item)?)?;
+            }
+            Box::new(submenu)
+        }
+    })
+}
+
+fn image(health: Health) -> tauri::Result<Image<'static>> {
+    Image::from_bytes(match health {
+        Health::Good => include_bytes!("../../icons/tray-good.png"),
+        Health::NeedsAttention => include_bytes!("../../icons/tray-attention.png"),
+        Health::Off => include_bytes!("../../icons/tray-off.png"),
+    })
+}
+
+async fn perform(app: AppHandle, action: Action) {
+    let done = match action {
+        Action::Open => return window::show(&app, None),
+        Action::ShowCall(call) => return window::show(&app, Some(call)),
+        Action::Quit => return app.exit(0),
+        Action::StartHub => hub::start(&app).await,
+        Action::Control(name, action) => {
+            let hub = app.state::<Hub>();
+            async { hub.client().await?.ask(ControlServer { name, action }).await.map(drop) }.await
+        }
+    };
+    // What makes either fail is a fault of the hub, which the window explains.
+    if done.is_err() {
+        window::show(&app, None);
+    }
+}

@@ -1,0 +1,39 @@
+import { expect, test, vi } from "vitest";
+
+import { Feed } from "./feed";
+
+function follow(log) {
+  const seen = {};
+  const list = async ({ before, ids, limit }) =>
+    log
+      .filter(
+        (row) => row.matches && row.id < (before ?? Infinity) && (ids?.includes(row.id) ?? true),
+      )
+      .slice(-limit)
+      .map((row) => ({ ...row }));
+  const feed = new Feed({ query: "", protocol: false }, list, (calls) =>
+    Object.assign(seen, calls),
+  );
+  const shows = (ids) => vi.waitFor(() => expect(seen.rows?.map((row) => row.id)).toEqual(ids));
+  return { feed, seen, shows };
+}
+
+test("rows appear, update in place, and leave when they no longer match", async () => {
+  const log = [1, 2, 3].map((id) => ({ id, matches: id !== 2, outcome: "pending" }));
+  const { feed, seen, shows } = follow(log);
+  await shows([1, 3]);
+  [log[0].matches, log[1].matches, log[2].outcome] = [false, true, "ok"];
+  feed.hear({ changed: "calls", ids: [1, 2, 3] });
+  await shows([2, 3]);
+  expect(seen.rows[1].outcome).toBe("ok");
+});
+
+test("a change to a row that is not loaded leaves no gap", async () => {
+  const ids = Array.from({ length: 700 }, (_, index) => index + 1);
+  const { feed, seen, shows } = follow(ids.map((id) => ({ id, matches: true })));
+  feed.hear({ changed: "calls", ids: [5] });
+  await shows(ids.slice(200));
+  feed.loadEarlier();
+  await shows(ids);
+  expect(seen.hasEarlier).toBe(false);
+});

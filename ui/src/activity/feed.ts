@@ -1,0 +1,85 @@
+import type { CallSummary, Event, HubError, ListCalls } from "../hub/types";
+
+const PAGE = 500;
+/** A window left open all day must not grow without end. */
+const MOST_ROWS = 20_000;
+
+export interface Filter {
+  query: string;
+  protocol: boolean;
+}
+
+export interface Calls {
+  /** Oldest first; `undefined` until the first answer. */
+  rows?: CallSummary[];
+  hasEarlier: boolean;
+  error?: HubError;
+}
+
+/** Keeps the rows that match a filter current. It asks one thing at a time, so answers cannot cross. */
+export class Feed {
+  private calls: Calls = { hasEarlier: false };
+  private changed = new Set<number>();
+  private wanted: "newest" | "earlier" | undefined = "newest";
+  private working = false;
+  private closed = false;
+
+  constructor(
+    private readonly filter: Filter,
+    private readonly list: (request: ListCalls) => Promise<CallSummary[]>,
+    private readonly show: (calls: Calls) => void,
+  ) {
+    void this.work();
+  }
+
+  hear(event: Event): void {
+    if (event.changed === "everything") this.wanted = "newest";
+    if (event.changed === "calls") event.ids.forEach((id) => this.changed.add(id));
+    void this.work();
+  }
+
+  loadEarlier(): void {
+    this.wanted ??= "earlier";
+    void this.work();
+  }
+
+  close(): void {
+    this.closed = true;
+  }
+
+  private async work(): Promise<void> {
+    if (this.working) return;
+    this.working = true;
+    while (!this.closed && (this.wanted || this.changed.size > 0)) {
+      this.calls = await this.step().catch((error: HubError) => ({ hasEarlier: false, error }));
+      if (!this.closed) this.show(this.calls);
+    }
+    this.working = false;
+  }
+
+  private async step(): Promise<Calls> {
+    const { rows, hasEarlier } = this.calls;
+    const request = { ...this.filter, before: null, ids: null, limit: PAGE };
+    const wanted = this.wanted;
+    this.wanted = undefined;
+    if (wanted === "earlier" && rows?.[0]) {
+      const page = await this.list({ ...request, before: rows[0].id });
+      return { rows: [...page, ...rows], hasEarlier: page.length === PAGE };
+    }
+
+    const changed = this.changed;
+    this.changed = new Set();
+    if (wanted || !rows) {
+      const page = await this.list(request);
+      return { rows: page, hasEarlier: page.length === PAGE };
+    }
+    const oldest = hasEarlier ? (rows[0]?.id ?? 0) : 0;
+    const fresh = await this.list({ ...request, ids: [...changed], limit: changed.size });
+    const all = [
+      ...rows.filter((row) => !changed.has(row.id)),
+      ...fresh.filter((row) => row.id >= oldest),
+    ];
+    all.sort((a, b) => a.id - b.id);
+    return { rows: all.slice(-MOST_ROWS), hasEarlier: hasEarlier || all.length > MOST_ROWS };
+  }
+}

@@ -1,0 +1,30 @@
+import { useEffect, useRef, useState } from "react";
+
+import { ask, observe } from "../hub/client";
+import { type Calls, Feed, type Filter } from "./feed";
+
+export interface LiveCalls extends Calls {
+  /** The filter that `rows` answers, which lags the one asked for. */
+  filter: Filter;
+  loadEarlier: () => void;
+}
+
+export function useCalls({ query, protocol }: Filter): LiveCalls {
+  const [calls, setCalls] = useState({ hasEarlier: false, filter: { query, protocol } });
+  const feed = useRef<Feed>(undefined);
+  useEffect(() => {
+    const filter = { query, protocol };
+    const current = new Feed(
+      filter,
+      (request) => ask("ListCalls", request),
+      (calls) => setCalls({ ...calls, filter }),
+    );
+    feed.current = current;
+    const stop = observe((event) => current.hear(event));
+    return () => {
+      stop();
+      current.close();
+    };
+  }, [query, protocol]);
+  return { ...calls, loadEarlier: () => feed.current?.loadEarlier() };
+}

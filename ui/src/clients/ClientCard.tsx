@@ -1,0 +1,126 @@
+import "./clients.css";
+
+import { CircleAlert, CircleCheck, CircleDashed, CircleX } from "lucide-react";
+import type { ReactElement } from "react";
+
+import { Notice, Problem } from "../components/Notice";
+import { type Look, Status } from "../components/Status";
+import type { ClientInfo, ClientState } from "../hub/types";
+import { Entries } from "./Entries";
+import { cancel, perform, previewUninstall, type Progress, useProgress } from "./progress";
+
+const STATES: Record<ClientState, Look> = {
+  not_found: { icon: CircleDashed, tone: "muted", label: "Not found on this computer" },
+  not_installed: { icon: CircleDashed, tone: "muted", label: "Found on this computer" },
+  partial: { icon: CircleAlert, tone: "warn", label: "Some servers are not on record" },
+  installed: { icon: CircleCheck, tone: "good", label: "Installed" },
+  unreadable: { icon: CircleX, tone: "bad", label: "Its file cannot be read" },
+};
+
+interface Props {
+  client: ClientInfo;
+  progress: Progress | undefined;
+}
+
+export function ClientCard({ client }: { client: ClientInfo }): ReactElement {
+  const progress = useProgress(client.id);
+  const change = progress?.step === "done" ? progress.change : undefined;
+  const preview = progress?.step === "confirming" ? progress.preview : undefined;
+  const warnings = new Set([...(change?.warnings ?? []), ...client.warnings]);
+  const problem = client.error ?? (progress?.step === "failed" ? progress.error : undefined);
+  const entries = preview?.entries ?? client.entries;
+  return (
+    <section className="card client-card" aria-label={client.name}>
+      <header className="row">
+        <div className="grow">
+          <div className="row title">
+            <h2>{client.name}</h2>
+            <Status look={STATES[client.state]} />
+          </div>
+          <code className="muted">{client.config_file}</code>
+        </div>
+        <Buttons client={client} progress={progress} />
+      </header>
+      <div className="stack notices">
+        <Report client={client} progress={progress} />
+        {problem && <Problem error={problem} />}
+        {[...warnings].map((warning) => (
+          <Notice key={warning}>{warning}</Notice>
+        ))}
+      </div>
+      {entries.length > 0 && (
+        <Entries
+          caption={
+            preview
+              ? "What uninstall will change"
+              : client.state === "installed"
+                ? "Its servers"
+                : "What install will change"
+          }
+          entries={entries}
+          checks={change?.checks ?? []}
+        />
+      )}
+      <footer className="muted">{client.not_covered}</footer>
+    </section>
+  );
+}
+
+function Buttons({ client: { id, state }, progress }: Props): ReactElement {
+  if (progress?.step === "working") {
+    return (
+      <button disabled>
+        {progress.operation === "install" ? "Installing and checking…" : "Uninstalling…"}
+      </button>
+    );
+  }
+  if (progress?.step === "waiting" || progress?.step === "confirming") {
+    return (
+      <>
+        <button onClick={() => cancel(id)}>Cancel</button>
+        {progress.step === "confirming" && (
+          <button className="primary" onClick={() => void perform(id, "uninstall")}>
+            Uninstall now
+          </button>
+        )}
+      </>
+    );
+  }
+  return (
+    <>
+      {(state === "installed" || state === "partial") && (
+        <button onClick={() => void previewUninstall(id)}>Uninstall…</button>
+      )}
+      {state !== "installed" && (
+        <button
+          className={state === "not_found" ? "" : "primary"}
+          disabled={state === "unreadable"}
+          onClick={() => void perform(id, "install")}
+        >
+          {state === "not_found" ? "Install anyway" : "Install"}
+        </button>
+      )}
+    </>
+  );
+}
+
+function Report({ client: { name }, progress }: Props): ReactElement | null {
+  if (progress?.step === "waiting") {
+    return (
+      <Notice>
+        <b>Quit {name} to go on.</b> While it runs, it would overwrite the change. Quit it from its
+        menu or tray icon, and keep this window open.
+      </Notice>
+    );
+  }
+  if (progress?.step !== "done") return null;
+  const label =
+    progress.operation === "install"
+      ? `Done. Start ${name}, and its calls appear under Activity.`
+      : `Done. ${name} has its own entries and tokens back.`;
+  return (
+    <p role="status">
+      <Status look={{ icon: CircleCheck, tone: "good", label }} />
+    </p>
+  );
+}

@@ -1,0 +1,32 @@
+import "./components.css";
+
+import { CircleAlert, TriangleAlert } from "lucide-react";
+import type { ReactElement, ReactNode } from "react";
+
+import type { HubError } from "../hub/types";
+import { Text } from "./Text";
+
+export function Notice({ bad, children }: { bad?: boolean; children: ReactNode }): ReactElement {
+  return (
+    <div className={bad ? "notice bad" : "notice"} role={bad ? "alert" : "status"}>
+      {bad ? <CircleAlert /> : <TriangleAlert />}
+      <div className="grow">{children}</div>
+    </div>
+  );
+}
+
+export function Problem({ error }: { error: HubError }): ReactElement {
+  return (
+    <Notice bad>
+      <p>
+        <Text>{error.cause.trim()}</Text>
+      </p>
+      <p className="muted">
+        {error.fix
+          .split("`")
+          .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}{" "}
+        <code>[{error.code}]</code>
+      </p>
+    </Notice>
+  );
+}

@@ -1,0 +1,27 @@
+/** What clients call themselves, where that is not what people call them. */
+const CLIENT_NAMES = new Map([
+  ["claude-ai", "Claude Desktop"],
+  ["mcp-tray", "MCP Tray"],
+]);
+
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+
+export const clientName = (name: string): string => CLIENT_NAMES.get(name) ?? name;
+
+export const count = (number: number, noun: string): string =>
+  `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+
+export function duration(ms: number | null): string {
+  if (ms === null) return "";
+  return ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(1)} s`;
+}
+
+/** The time of day for today, and the date for any other day. */
+export function moment(time: string): string {
+  const date = new Date(time);
+  return (date.toDateString() === new Date().toDateString() ? CLOCK : DAY).format(date);
+}
+
+export const commandLine = (words: string[]): string =>
+  words.map((word) => (/^$|\s/.test(word) ? `'${word}'` : word)).join(" ");

@@ -1,0 +1,44 @@
+import { invoke } from "@tauri-apps/api/core";
+import { listen } from "@tauri-apps/api/event";
+
+import type { Api, Event, HubError } from "./types";
+
+const observers = new Set<(event: Event) => void>();
+
+/** Rejects with a `HubError`. */
+export function ask<Name extends keyof Api>(
+  name: Name,
+  request: Api[Name]["request"],
+): Promise<Api[Name]["reply"]> {
+  return invoke("ask", { request: { [name]: request } });
+}
+
+export const startHub = (): Promise<void> => invoke("start_hub");
+export const quit = (): Promise<void> => invoke("quit");
+
+/** Hears of each call that is picked in the tray. Returns a function that stops hearing. */
+export function onCallWanted(show: (id: number) => void): () => void {
+  const collect = async (): Promise<void> => {
+    const id = await invoke<number | null>("take_wanted_call");
+    if (id !== null) show(id);
+  };
+  const listening = listen("raised", () => void collect());
+  void listening.then(collect);
+  return () => void listening.then((stop) => stop());
+}
+
+export async function followHub(): Promise<void> {
+  await listen<Event>("hub", ({ payload }) => observers.forEach((observer) => observer(payload)));
+}
+
+/** Returns a function that stops observing. */
+export function observe(observer: (event: Event) => void): () => void {
+  observers.add(observer);
+  return () => void observers.delete(observer);
+}
+
+export function asHubError(thrown: unknown): HubError {
+  return typeof thrown === "object" && thrown !== null && "code" in thrown
+    ? (thrown as HubError)
+    : { code: "invalid_input", cause: String(thrown), fix: "Reopen the window." };
+}

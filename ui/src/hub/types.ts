@@ -1,0 +1,130 @@
+// Generated from the api crate by `UPDATE_TYPES=1 cargo test`. Do not edit.
+
+export type AddServer = { name: string, command: Array<string>, env: { [key in string]: string }, cwd: string | null, };
+export type AwaitClientExit = { client: string, };
+export type CallDetail = { call: CallSummary, request: string, reply: string | null, };
+export type CallSummary = { id: number, time: string, client: string, server: string, method: string, tool: string | null, 
+/**
+ * The server asked the client, as in sampling and elicitation.
+ */
+from_server: boolean, 
+/**
+ * The arguments in one short line.
+ */
+summary: string, outcome: Outcome, duration_ms: number | null, };
+export type CallTool = { client: string, server: string, tool: string, arguments: string, };
+export type ChangeClient = { client: string, operation: Operation, dry_run: boolean, };
+export type Check = { key: string, tools: number | null, error: HubError | null, };
+export type ClientChange = { client: string, config_file: string, changes_file: boolean, entries: Array<EntryChange>, backup: string | null, checks: Array<Check>, warnings: Array<string>, };
+export type ClientInfo = { id: string, name: string, present: boolean, running: boolean, state: ClientState, config_file: string, 
+/**
+ * Each entry, and what install would do to it.
+ */
+entries: Array<EntryChange>, 
+/**
+ * What this client keeps outside its config file, and so off the record.
+ */
+not_covered: string, warnings: Array<string>, error: HubError | null, };
+export type ClientState = "not_found" | "not_installed" | "partial" | "installed" | "unreadable";
+export type Code = "invalid_input" | "limit_exceeded" | "file_access" | "config_invalid" | "hub_unavailable" | "hub_lost" | "hub_outdated" | "unknown_server" | "server_exists" | "server_stopped" | "command_not_found" | "server_failed" | "server_restarted" | "server_refused" | "invalid_message" | "audit_unavailable" | "keyring_absent" | "keyring_locked" | "secret_missing" | "unknown_client" | "client_running" | "client_config_invalid" | "sandbox_unavailable" | "interpreter_missing" | "workdir_refused";
+export type Connect = { server: string, 
+/**
+ * Runs in place of the saved command, and gets no keyring secrets.
+ */
+command: Array<string>, };
+export type Control = "start" | "stop" | "restart";
+export type ControlServer = { name: string, action: Control, };
+export type EntryAction = "add" | "wrap" | "keep" | "skip" | "restore" | "remove";
+export type EntryChange = { 
+/**
+ * The entry's key in the client's file.
+ */
+key: string, action: EntryAction, 
+/**
+ * The server's own command line, tokens masked.
+ */
+command: Array<string>, 
+/**
+ * The names of the tokens that are, or will be, in the keyring.
+ */
+secrets: Array<string>, note: string | null, };
+export type Event = { "changed": "everything" } | { "changed": "servers" } | { "changed": "clients" } | { "changed": "calls", ids: Array<number>, };
+export type GetCall = { id: number, };
+export type GetStatus = Record<symbol, never>;
+export type HubError = { code: Code, cause: string, fix: string, };
+export type HubStatus = { pid: number, version: string, home: string, connections: number, 
+/**
+ * Faults that outlast one request, such as a config.toml that does not parse.
+ */
+problems: Array<HubError>, };
+export type ListCalls = { query: string, 
+/**
+ * Include handshakes, lists and pings.
+ */
+protocol: boolean, before: number | null, 
+/**
+ * Look at these rows alone.
+ */
+ids: Array<number> | null, limit: number, };
+export type ListClients = Record<symbol, never>;
+export type ListServers = Record<symbol, never>;
+export type Notes = { notes: Array<string>, warnings: Array<string>, };
+export type Operation = "install" | "uninstall";
+export type Outcome = "pending" | "held" | "ok" | "error" | "input_required" | "denied" | "cancelled" | "interrupted";
+export type ReadLog = { query: string, limit: number, follow: boolean, };
+export type RemoveSecret = { server: string, key: string, };
+export type RemoveServer = { name: string, };
+export type RunSample = { client: string, };
+export type ServerInfo = { name: string, state: ServerState, built_in: boolean, 
+/**
+ * The program and its arguments.
+ */
+command: Array<string>, 
+/**
+ * The names of its secrets, never their values.
+ */
+secrets: Array<string>, 
+/**
+ * One entry for each open connection.
+ */
+clients: Array<string>, pids: Array<number>, 
+/**
+ * Since the hub started.
+ */
+restarts: number, 
+/**
+ * Why it is failing.
+ */
+error: HubError | null, log_file: string, };
+export type ServerState = "idle" | "starting" | "running" | "failing" | "stopped";
+export type SetOption = { key: string, value: string, };
+export type SetSecret = { server: string, key: string, value: string, };
+export type StopHub = Record<symbol, never>;
+export type ToolResult = { 
+/**
+ * The server's `result`, as it sent it.
+ */
+json: string, is_error: boolean, };
+export type Watch = Record<symbol, never>;
+
+export interface Api {
+  GetStatus: { request: GetStatus; reply: HubStatus };
+  StopHub: { request: StopHub; reply: null };
+  Watch: { request: Watch; reply: Event };
+  Connect: { request: Connect; reply: null };
+  ListServers: { request: ListServers; reply: Array<ServerInfo> };
+  AddServer: { request: AddServer; reply: Notes };
+  RemoveServer: { request: RemoveServer; reply: Notes };
+  ControlServer: { request: ControlServer; reply: ServerInfo };
+  SetSecret: { request: SetSecret; reply: null };
+  RemoveSecret: { request: RemoveSecret; reply: null };
+  SetOption: { request: SetOption; reply: null };
+  CallTool: { request: CallTool; reply: ToolResult };
+  RunSample: { request: RunSample; reply: ToolResult };
+  ListClients: { request: ListClients; reply: Array<ClientInfo> };
+  ChangeClient: { request: ChangeClient; reply: ClientChange };
+  AwaitClientExit: { request: AwaitClientExit; reply: boolean };
+  ListCalls: { request: ListCalls; reply: Array<CallSummary> };
+  GetCall: { request: GetCall; reply: CallDetail | null };
+  ReadLog: { request: ReadLog; reply: CallDetail | null };
+}

@@ -1,0 +1,85 @@
+import "./shell.css";
+
+import { useQuery } from "@tanstack/react-query";
+import { type ReactElement, useEffect, useState } from "react";
+
+import { Activity } from "../activity/Activity";
+import type { Filter } from "../activity/feed";
+import { useCalls } from "../activity/useCalls";
+import { Clients } from "../clients/Clients";
+import { Problem } from "../components/Notice";
+import { onCallWanted } from "../hub/client";
+import { hubQuery } from "../hub/queries";
+import { Servers } from "../servers/Servers";
+import { Welcome } from "../welcome/Welcome";
+import { HubDown } from "./HubDown";
+import { Sidebar, type View } from "./Sidebar";
+
+const EVERY_CALL: Filter = { query: "", protocol: false };
+
+export function App(): ReactElement {
+  const [view, setView] = useState<View>("Activity");
+  const [filter, setFilter] = useState(EVERY_CALL);
+  const [selected, setSelected] = useState<number>();
+  const status = useQuery(hubQuery("GetStatus", {}));
+  const calls = useCalls(filter);
+
+  const isFirstRun =
+    calls.rows?.length === 0 &&
+    !calls.filter.query &&
+    !calls.filter.protocol &&
+    filter === EVERY_CALL;
+  const [wasFirstRun, setWasFirstRun] = useState(false);
+  if (wasFirstRun !== isFirstRun) {
+    setWasFirstRun(isFirstRun);
+    // The very first call is what a newcomer is waiting to see.
+    if (!isFirstRun) setSelected(selected ?? calls.rows?.[0]?.id);
+  }
+
+  useEffect(
+    () =>
+      onCallWanted((id) => {
+        setView("Activity");
+        setSelected(id);
+      }),
+    [],
+  );
+
+  function showCallsOf(server: string): void {
+    setFilter({ ...filter, query: /\s/.test(server) ? `server:"${server}"` : `server:${server}` });
+    setSelected(undefined);
+    setView("Activity");
+  }
+
+  function content(): ReactElement | null {
+    if (status.error) return <HubDown error={status.error} />;
+    if (view === "Servers") return <Servers onShowCalls={showCallsOf} />;
+    if (view === "Clients") return <Clients />;
+    if (isFirstRun) return <Welcome />;
+    if (!calls.rows && !calls.error) return null;
+    return (
+      <Activity
+        calls={calls}
+        filter={filter}
+        onFilter={setFilter}
+        selected={selected}
+        onSelect={setSelected}
+      />
+    );
+  }
+
+  return (
+    <div className="shell">
+      <Sidebar view={view} onView={setView} hubIsDown={status.isError} />
+      <main>
+        {!status.error &&
+          status.data?.problems.map((problem) => (
+            <div key={problem.code} className="banner">
+              <Problem error={problem} />
+            </div>
+          ))}
+        <div className="view">{content()}</div>
+      </main>
+    </div>
+  );
+}

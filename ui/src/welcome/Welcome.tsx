@@ -1,0 +1,40 @@
+import { useMutation } from "@tanstack/react-query";
+import { Play } from "lucide-react";
+import type { ReactElement } from "react";
+
+import { ClientCards } from "../clients/Clients";
+import { Problem } from "../components/Notice";
+import { ask } from "../hub/client";
+
+/** Stands in for Activity until a call is on record. */
+export function Welcome(): ReactElement {
+  const sample = useMutation({ mutationFn: () => ask("RunSample", { client: "mcp-tray" }) });
+  return (
+    <div className="page">
+      <div className="stack">
+        <header>
+          <h1>Welcome to MCP Tray</h1>
+          <p className="muted">
+            See every tool call that your AI makes, keep its tokens in the keyring, and let it run
+            code in a sandbox. Uninstall undoes it all.
+          </p>
+        </header>
+        <ClientCards />
+        <section className="card">
+          <div className="stack">
+            <div className="row">
+              <div className="grow">
+                <h2>Or try it first</h2>
+                <p className="muted">Add up 1 to 100 in the sandbox, and see the call on record.</p>
+              </div>
+              <button disabled={sample.isPending} onClick={() => sample.mutate()}>
+                <Play /> Run a sample call
+              </button>
+            </div>
+            {sample.error && <Problem error={sample.error} />}
+          </div>
+        </section>
+      </div>
+    </div>
+  );
+}
