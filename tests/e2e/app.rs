@@ -1,0 +1,138 @@
+//! The real window and the real tray.
+
+use mcp_tray_tests::{Tray, Window, World, is_alive, until};
+use serde_json::json;
+
+use crate::{TOKEN, claude_config};
+
+const ROWS: &str = "[role=option]";
+const SELECTED: &str = "[aria-selected=true]";
+
+#[test]
+fn the_whole_story() {
+    let world = World::with_keyring();
+    world.write_claude_file(&claude_config());
+    let claude = world.start_claude();
+    let window = Window::open(&world);
+    for preview in
+        ["Welcome", "Claude Desktop", "github", "GITHUB_TOKEN moves to the keyring", "mini-cc"]
+    {
+        window.shows("main", preview);
+    }
+
+    window.press("Install");
+    window.shows("main", "Quit Claude Desktop");
+    assert_eq!(world.read_claude_file(), claude_config());
+    drop(claude);
+    window.shows("main", "Done.");
+    assert_eq!(window.text(".entries").matches("Answers").count(), 2);
+
+    // The program waits for a file, so the window has to show the call while it runs.
+    let code = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.01)\nprint(sum(range(1, 101)))";
+    let (mut mini_cc, mut github) = (world.launch_entry("mini-cc"), world.launch_entry("github"));
+    let call = mini_cc.begin_call(
+        "execute_code",
+        json!({ "language": "python", "code": code, "timeout_seconds": 120 }),
+    );
+    window.shows(ROWS, "execute_code");
+    window.shows(".pane header", "Running");
+    window.shows("[aria-label=Arguments]", "print(sum(range(1, 101)))");
+    until("the working folder", || {
+        std::fs::write(world.home.join("mcp-tray-workspace/go"), "").is_ok()
+    });
+    assert_eq!(mini_cc.reply(call)["result"]["structuredContent"]["stdout"], "5050\n");
+    window.shows("[aria-label=Result]", "5050");
+    window.shows("[aria-label=Details]", "Claude Desktop");
+
+    let env = github.whoami()["env"].take();
+    assert_eq!((&env["GITHUB_TOKEN"], &env["GITHUB_HOST"]), (&json!(TOKEN), &json!("example.com")));
+    window.click("//*[@role='option'][contains(., 'whoami')]");
+    window.shows("[aria-label=Result]", "[masked]");
+    assert!(!window.text("body").contains(TOKEN));
+    window.press("Servers");
+    window.shows("[aria-label=github]", "Running");
+    assert_eq!(world.files_holding(TOKEN).first(), None);
+    assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 1);
+
+    drop((mini_cc, github));
+    window.press("Clients");
+    window.press("Uninstall…");
+    window.shows("main", "GITHUB_TOKEN returns to the file");
+    window.press("Uninstall now");
+    window.shows("main", "has its own entries and tokens back");
+    assert_eq!(world.read_claude_file(), claude_config());
+    assert_eq!(world.files_holding(TOKEN), [world.claude_file()]);
+}
+
+#[test]
+fn the_tray_controls_servers_and_outlives_the_window() {
+    let world = World::with_keyring().with_fixture();
+    let window = Window::open(&world);
+    let tray = Tray::find(world.bus.as_ref().unwrap());
+    tray.shows("No calls yet");
+    let mut peer = world.connect("fx");
+    peer.call("echo", json!({ "text": "from the tray" }));
+    peer.call("no_such_tool", json!({}));
+    tray.shows("fx: no_such_tool – error");
+    tray.click("fx: echo");
+    window.shows("[aria-label=Result]", "from the tray");
+
+    tray.click("fx – running > Stop");
+    tray.shows("fx – stopped");
+    let refused = peer.begin_call("echo", json!({ "text": "" }));
+    assert_eq!(peer.error_code(refused), "server_stopped");
+    tray.shows("fx: echo – error");
+    tray.click("fx – stopped > Start");
+    tray.shows("1 server running");
+
+    world.ok(&["hub", "stop"]);
+    window.shows("main", "The hub is not running");
+    tray.click("Start the hub");
+    window.shows(ROWS, "no_such_tool");
+    tray.shows("1 server running");
+
+    window.close();
+    tray.click("Open MCP Tray");
+    until("the window to open", || window.is_shown());
+    window.close();
+    window.launch_again(&world);
+    until("the window to open", || window.is_shown());
+
+    let app = tray.pid();
+    tray.click("Quit");
+    until("the app to end", || !is_alive(app));
+    peer.whoami();
+}
+
+#[test]
+fn the_sample_call_leads_to_activity_which_works_by_keyboard_and_shows_payloads_as_text() {
+    let world = World::with_keyring().with_fixture();
+    let window = Window::open(&world);
+    window.shows("main", "Not found on this computer");
+    window.press("Run a sample call");
+    window.shows("[aria-label=Result]", "5050");
+
+    let mut peer = world.connect("fx");
+    peer.call("echo", json!({ "text": "<img src=x onerror=\"document.title='run'\">\u{202e}" }));
+    window.shows(ROWS, "<img");
+    window.shows(SELECTED, "execute_code");
+    window.type_into("Calls", "j");
+    window.shows("[aria-label=Result]", "<img src=x onerror=\"document.title='run'\">U+202E");
+    assert_eq!(
+        window.script("return [document.title, document.querySelectorAll('main img').length]"),
+        json!(["MCP Tray", 0])
+    );
+
+    for number in 0..700 {
+        peer.call("echo", json!({ "text": format!("call {number}.") }));
+    }
+    window.shows(ROWS, "call 699.");
+    assert!(window.text(ROWS).matches("echo").count() < 100, "only the visible rows are drawn");
+    window.type_into("Filter calls", "\"call 12.\"");
+    until("one row", || window.text(ROWS).matches("echo").count() == 1);
+    window.type_into("Filter calls", " outcome:error");
+    window.shows("main", "No calls match");
+
+    drop(window);
+    Window::open(&world).shows(ROWS, "call 699.");
+}

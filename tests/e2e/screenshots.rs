@@ -1,0 +1,104 @@
+//! `cargo xtask test screenshots --ignored` saves each view under target/screenshots.
+
+use mcp_tray_tests::{Window, World, fixture, python, repository, target};
+use serde_json::json;
+
+use crate::TOKEN;
+
+/// The official filesystem server, the fixture posing as GitHub's, and two entries with faults.
+fn set_up(world: &World) {
+    let documents = world.home.join("Documents");
+    std::fs::create_dir_all(&documents).unwrap();
+    std::fs::write(documents.join("sales.csv"), "region,units\nNorth,120\nSouth,95\nEast,143\n")
+        .unwrap();
+    let tools = world.home.join("tools");
+    std::fs::create_dir(&tools).unwrap();
+    let filesystem = repository().join("node_modules/.bin/mcp-server-filesystem");
+    for (name, command) in [
+        ("mcp-server-filesystem", filesystem.display().to_string()),
+        ("github-mcp-server", format!("{} {}", python(), fixture("server.py"))),
+    ] {
+        std::fs::write(tools.join(name), format!("#!/bin/sh\nexec {command} \"$@\"\n")).unwrap();
+        std::fs::set_permissions(
+            tools.join(name),
+            std::os::unix::fs::PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
+    }
+    std::fs::write(world.home.join(".profile"), "PATH=\"$HOME/tools:$PATH\"\n").unwrap();
+    let servers = json!({
+        "filesystem": { "command": "mcp-server-filesystem", "args": ["Documents"] },
+        "github": { "command": "github-mcp-server", "args": ["stdio"], "env": { "GITHUB_PERSONAL_ACCESS_TOKEN": TOKEN } },
+        "sqlite": { "command": "mcp-server-sqlite", "args": ["--db-path", "notes.db"] },
+        "wiki": { "url": "https://wiki.example.com/mcp" },
+    });
+    world.write_claude_file(&format!("{:#}", json!({ "mcpServers": servers })));
+}
+
+#[test]
+#[ignore = "makes pictures for people to look at"]
+fn screenshots() {
+    for (theme, gtk_theme) in [("light", "Adwaita"), ("dark", "Adwaita:dark")] {
+        let mut world = World::with_keyring();
+        world.env.push(("GTK_THEME".into(), gtk_theme.into()));
+        set_up(&world);
+        let claude = world.start_claude();
+        let window = Window::open(&world);
+        let shoot = |name: &str, text: &str| {
+            window.shows("main", text);
+            window.screenshot(&target().join(format!("screenshots/{name}-{theme}.png")));
+        };
+        shoot("welcome", "What install will change");
+        window.press("Servers");
+        shoot("servers-empty", "mini-cc");
+        window.press("Clients");
+        window.press("Install");
+        shoot("clients-waiting", "Quit Claude");
+        drop(claude);
+        shoot("clients-installed", "Done.");
+
+        let [mut code, mut files, mut github] =
+            ["mini-cc", "filesystem", "github"].map(|key| world.launch_entry(key));
+        code.execute("python", "print(sum(range(1, 101)))");
+        files.call("list_allowed_directories", json!({}));
+        files.call("list_directory", json!({ "path": "." }));
+        files.call("search_files", json!({ "path": ".", "pattern": "*.csv" }));
+        files.call("read_text_file", json!({ "path": "sales-2026.csv" }));
+        files.call("read_text_file", json!({ "path": "sales.csv", "head": 20 }));
+        code.execute("javascript", "console.log([120, 95, 143].reduce((a, b) => a + b))");
+        code.execute(
+            "python",
+            "import urllib.request\nurllib.request.urlopen('http://127.0.0.1:9/rates')",
+        );
+        let shares = "units = {\"North\": 120, \"South\": 95, \"East\": 143}\ntotal = sum(units.values())\n\n# Largest share first\nfor region in sorted(units, key=units.get)[::-1]:\n    print(f\"{region:<6}{units[region] / total:6.1%}\")";
+        code.call("execute_code", json!({ "language": "python", "code": shares }));
+        files.call("create_directory", json!({ "path": "reports" }));
+        files.call(
+            "write_file",
+            json!({ "path": "reports/q4.md", "content": "# Q4\n\nEast leads with 39.9%." }),
+        );
+        github.call("echo", json!({ "text": format!("Authorization: token {TOKEN}") }));
+        code.begin_call("execute_code", json!({ "language": "python", "code": "import time\ntime.sleep(60)", "timeout_seconds": 90 }));
+        window.press("Activity");
+        window.shows("main", "time.sleep");
+        window.click("//*[@role='option'][contains(., 'units =')]");
+        shoot("activity", "39.9%");
+
+        let crash = github.begin_call("crash", json!({}));
+        github.reply(crash);
+        window.click("//*[@role='option'][contains(., 'crash')]");
+        shoot("activity-crash", "ended unexpectedly");
+        window.click("//button[@aria-label='Close']");
+        window.click("//input[@type='checkbox']");
+        shoot("activity-protocol", "initialize");
+        window.type_into("Filter calls", "nothing-like-this");
+        shoot("activity-no-match", "No calls match");
+        window.press("Servers");
+        shoot("servers", "Failing");
+        window.press("Clients");
+        window.press("Uninstall…");
+        shoot("clients-uninstall", "returns to the file");
+        world.ok(&["hub", "stop"]);
+        shoot("hub-down", "The hub is not running");
+    }
+}

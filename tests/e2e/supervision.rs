@@ -1,0 +1,216 @@
+//! Never twice, and nothing left behind.
+
+use std::io::{BufRead, BufReader, Write};
+
+use mcp_tray_tests::{Peer, World, is_alive, kill, program, python, until};
+use serde_json::{Value, json};
+
+fn strays(peer: &mut Peer) -> Vec<u64> {
+    let pids: Vec<u64> =
+        serde_json::from_value(peer.call("strays", json!({}))["structuredContent"]["pids"].take())
+            .unwrap();
+    assert!(pids.iter().copied().all(is_alive));
+    pids
+}
+
+fn begin_and_be_seen(world: &World, peer: &mut Peer, tool: &str) -> u64 {
+    let id = peer.begin_call(tool, json!({}));
+    until("the server to see the call", || world.witnessed().contains(tool));
+    id
+}
+
+fn outcomes(world: &World, query: &str) -> Vec<Value> {
+    world.log(query).iter().map(|row| row["outcome"].clone()).collect()
+}
+
+#[test]
+fn a_crash_fails_the_calls_in_flight_and_the_server_comes_back_with_its_session() {
+    let world = World::bare().with_fixture();
+    let mut peer = world.connect("fx");
+    peer.request("resources/subscribe", json!({ "uri": "note:1" }));
+    let before = peer.whoami()["pid"].clone();
+    let (hanging, crashing) =
+        (peer.begin_call("hang", json!({})), peer.begin_call("crash", json!({})));
+    assert_eq!(peer.error_code(hanging), "server_failed");
+    let message = peer.reply(crashing)["error"]["message"].to_string();
+    assert!(message.contains("exit status: 1") && message.contains("dying with"), "{message}");
+
+    assert_eq!(peer.notification("notifications/resources/updated")["params"]["uri"], "note:1");
+    assert_ne!(peer.whoami()["pid"], before);
+    let seen = |text: &str| world.witnessed().matches(text).count();
+    assert_eq!(
+        [seen("\"initialize\""), seen("initialized"), seen("note:1"), seen("hang"), seen("crash")],
+        [2, 2, 2, 1, 1]
+    );
+    assert_eq!(outcomes(&world, "tool:hang"), ["interrupted"]);
+    let server = world.server("fx");
+    assert_eq!((&server["state"], &server["restarts"]), (&json!("running"), &json!(1)));
+}
+
+#[test]
+fn connect_outlives_a_killed_hub_and_the_next_hub_clears_up() {
+    let world = World::bare().with_fixture();
+    let mut peer = world.connect("fx");
+    let pids = strays(&mut peer);
+    let frozen = begin_and_be_seen(&world, &mut peer, "freeze");
+    kill(world.hub_pid());
+    assert_eq!(peer.error_code(frozen), "hub_lost");
+
+    assert_eq!(peer.call("echo", json!({ "text": "back" }))["content"][0]["text"], "back");
+    assert!(!pids.into_iter().any(is_alive));
+    assert_eq!(world.witnessed().matches("freeze").count(), 1);
+    assert_eq!(outcomes(&world, "tool:freeze"), ["interrupted"]);
+    assert_eq!(world.log("tool:echo")[0]["client"], "test");
+}
+
+#[test]
+fn subscriptions_return_as_soon_as_a_hub_does() {
+    let world = World::bare().with_fixture();
+    let mut peer = world.connect("fx");
+    peer.request("resources/subscribe", json!({ "uri": "note:1" }));
+    world.ok(&["hub", "stop"]);
+    assert_eq!(world.json(&["hub", "status"])["running"], false);
+    world.ok(&["hub", "start"]);
+    assert_eq!(peer.notification("notifications/resources/updated")["params"]["uri"], "note:1");
+}
+
+#[test]
+fn every_call_that_a_server_saw_survives_a_hub_killed_under_load() {
+    let world = World::bare().with_fixture();
+    let mut peer = world.connect("fx");
+    for round in 0..3 {
+        let calls: Vec<u64> = (0..200)
+            .map(|n| peer.begin_call("echo", json!({ "text": format!("<{round}.{n}>") })))
+            .collect();
+        peer.reply(calls[0]);
+        kill(world.hub_pid());
+        calls[1..].iter().for_each(|&id| drop(peer.reply(id)));
+        // This one may meet the dead hub's socket; the next round cannot.
+        peer.request("ping", json!({}));
+    }
+    let (logged, witnessed) = (json!(world.log("tool:echo")).to_string(), world.witnessed());
+    for mark in witnessed.split(['<', '>']).skip(1).step_by(2).map(|mark| format!("<{mark}>")) {
+        assert!(logged.contains(&mark) && witnessed.matches(&mark).count() == 1, "{mark}");
+    }
+    assert!(witnessed.contains("<2.0>"));
+}
+
+#[test]
+fn the_whole_tree_ends_when_its_client_leaves_or_is_killed() {
+    for is_killed in [false, true] {
+        let world = World::bare().with_fixture();
+        let mut peer = world.connect("fx");
+        let pids = strays(&mut peer);
+        begin_and_be_seen(&world, &mut peer, "freeze");
+        // More than a pipe holds, for a server that no longer reads.
+        peer.begin_call("echo", json!({ "text": "x".repeat(1 << 20) }));
+        if is_killed {
+            kill(peer.pid());
+        } else {
+            assert!(peer.finish().success());
+        }
+        until("the tree to end", || !pids.iter().copied().any(is_alive));
+        assert_eq!(outcomes(&world, "tool:freeze"), ["interrupted"]);
+    }
+}
+
+#[test]
+fn stop_start_and_restart_leave_the_connection_open() {
+    let world = World::bare().with_fixture();
+    let mut peer = world.connect("fx");
+    let first = peer.whoami()["pid"].as_u64().unwrap();
+    let hanging = begin_and_be_seen(&world, &mut peer, "hang");
+    assert_eq!(world.json(&["stop", "fx"])["state"], "stopped");
+    assert_eq!(peer.error_code(hanging), "server_stopped");
+    until("the server to end", || !is_alive(first));
+
+    world.ok(&["hub", "stop"]);
+    peer.request("ping", json!({}));
+    let refused = peer.begin_call("whoami", json!({}));
+    assert_eq!(peer.error_code(refused), "server_stopped", "it stays stopped under a new hub");
+
+    world.ok(&["start", "fx"]);
+    let second = peer.whoami()["pid"].clone();
+    world.ok(&["restart", "fx"]);
+    assert_ne!(peer.whoami()["pid"], second);
+}
+
+#[test]
+fn a_server_that_cannot_start_says_why() {
+    let world = World::bare();
+    let added = world.run(&["add", "missing", "--", "no-such-command"], "");
+    assert!(added.ok && added.stderr.contains("warning"), "{}", added.stderr);
+    world.ok(&["add", "broken", "--", &python(), "-c", "import no_such_module"]);
+    for (name, cause) in
+        [("missing", "/usr/bin"), ("broken", "No module named"), ("unsaved", "No server is called")]
+    {
+        let mut peer =
+            Peer::start(world.client_command(program("mcp-tray")).args(["connect", name]));
+        let reply = peer.initialize("test");
+        assert!(reply["error"]["message"].as_str().unwrap().contains(cause), "{reply}");
+        assert_eq!(peer.finish().success(), name != "unsaved");
+    }
+    assert_eq!(world.server("broken")["state"], "failing");
+}
+
+#[test]
+fn a_command_is_found_on_the_login_shells_path() {
+    let world = World::bare();
+    std::fs::create_dir(world.home.join("tools")).unwrap();
+    std::os::unix::fs::symlink(python(), world.home.join("tools/hidden-python")).unwrap();
+    std::fs::write(world.home.join(".profile"), "echo Welcome\nPATH=\"$HOME/tools:$PATH\"\n")
+        .unwrap();
+    world.ok(&["add", "fx", "--", "hidden-python", &mcp_tray_tests::fixture("server.py")]);
+    assert!(world.connect("fx").whoami()["env"]["PATH"].as_str().unwrap().contains("/tools"));
+}
+
+#[test]
+fn clients_that_start_together_share_one_hub() {
+    let world = World::bare().with_fixture();
+    world.ok(&["hub", "stop"]);
+    let _peers: Vec<Peer> = std::thread::scope(|scope| {
+        let starting: Vec<_> = (0..6).map(|_| scope.spawn(|| world.connect("fx"))).collect();
+        starting.into_iter().map(|peer| peer.join().unwrap()).collect()
+    });
+    assert_eq!(world.json(&["hub", "status"])["connections"], 6);
+}
+
+#[test]
+fn a_hub_gives_way_to_a_newer_program_once_no_call_is_in_flight() {
+    let world = World::bare().with_fixture();
+    let ask_as = |version: &str| {
+        let mut socket =
+            std::os::unix::net::UnixStream::connect(world.home.join(".mcp-tray/run/hub.sock"))
+                .unwrap();
+        let caller = api::Caller {
+            version: version.parse().unwrap(),
+            env: Default::default(),
+            cwd: "/".into(),
+        };
+        writeln!(socket, "{}", json!({ "caller": caller, "request": { "GetStatus": {} } }))
+            .unwrap();
+        BufReader::new(socket).lines().next().unwrap().unwrap()
+    };
+    let (hub, mut peer) = (world.hub_pid(), world.connect("fx"));
+    assert!(ask_as("0.0.1").contains("\"pid\""));
+    let hanging = begin_and_be_seen(&world, &mut peer, "hang");
+    assert!(ask_as("99.0.0").contains("\"pid\""));
+    assert_eq!(world.hub_pid(), hub);
+
+    peer.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": hanging } }));
+    until("the old hub to end", || !is_alive(hub));
+    peer.request("ping", json!({}));
+    peer.whoami();
+    assert!(ask_as("99.0.0").contains("hub_outdated"));
+}
+
+#[test]
+fn a_hub_ends_with_its_data_folder_however_long_that_path_is() {
+    let mut world = World::bare();
+    let data = world.home.join("long".repeat(40));
+    world.env.push(("MCP_TRAY_HOME".into(), data.to_str().unwrap().into()));
+    let hub = world.json(&["hub", "start"])["pid"].as_u64().unwrap();
+    // The hub may write to its log while this deletes.
+    until("the folder to go", || std::fs::remove_dir_all(&data).is_ok());
+    until("the hub to end", || !is_alive(hub));
+}

@@ -1,0 +1,69 @@
+use std::io::Write;
+use std::process::Stdio;
+
+use zbus::blocking::{Connection, Proxy, connection};
+use zbus::zvariant::{ObjectPath, OwnedObjectPath};
+
+use crate::{Daemon, World, fixture, until};
+
+const SECRETS: &str = "org.freedesktop.secrets";
+const LOGIN_KEYRING: &str = "/org/freedesktop/secrets/collection/login";
+
+/// A session bus of the test's own.
+pub struct Bus {
+    pub address: String,
+    pub connection: Connection,
+    _keyring: Option<Daemon>,
+    _daemon: Daemon,
+}
+
+impl Bus {
+    pub(crate) fn start(world: &World) -> Self {
+        let mut command = world.client_command("dbus-daemon");
+        command.args([
+            "--nofork",
+            "--print-address",
+            "--config-file",
+            &fixture("session-bus.conf"),
+        ]);
+        let mut daemon = Daemon::start(command.stdout(Stdio::piped()).stderr(Stdio::null()));
+        let address = daemon.first_line();
+        let connection = connection::Builder::address(&*address).unwrap().build().unwrap();
+        Self { address, connection, _keyring: None, _daemon: daemon }
+    }
+
+    pub(crate) fn with_keyring(mut self, world: &World) -> Self {
+        let mut command = world.command("gnome-keyring-daemon");
+        command.args(["--foreground", "--unlock", "--components=secrets"]);
+        let mut keyring = Daemon::start(
+            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()),
+        );
+        keyring.0.stdin.take().unwrap().write_all(b"test password").unwrap();
+        until("the keyring", || self.login_keyring().get_property::<bool>("Locked") == Ok(false));
+        self._keyring = Some(keyring);
+        self
+    }
+
+    pub fn proxy<'a>(&self, name: &'a str, path: &'a str, interface: &'a str) -> Proxy<'a> {
+        let builder = zbus::blocking::proxy::Builder::new(&self.connection);
+        let builder =
+            builder.destination(name).and_then(|builder| builder.path(path)?.interface(interface));
+        builder.unwrap().cache_properties(zbus::proxy::CacheProperties::No).build().unwrap()
+    }
+
+    fn login_keyring(&self) -> Proxy<'_> {
+        self.proxy(SECRETS, LOGIN_KEYRING, "org.freedesktop.Secret.Collection")
+    }
+
+    pub fn keyring_items(&self) -> usize {
+        self.login_keyring().get_property::<Vec<OwnedObjectPath>>("Items").unwrap().len()
+    }
+
+    pub fn lock_keyring(&self) {
+        let service =
+            self.proxy(SECRETS, "/org/freedesktop/secrets", "org.freedesktop.Secret.Service");
+        service
+            .call_method("Lock", &(vec![ObjectPath::try_from(LOGIN_KEYRING).unwrap()],))
+            .unwrap();
+    }
+}

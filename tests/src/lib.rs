@@ -1,0 +1,97 @@
+//! What the end-to-end tests are made of. Every part is real: the built programs, a session bus,
+//! gnome-keyring, an X server and WebKit. Each test has a home folder of its own.
+#![cfg(target_os = "linux")]
+
+mod bus;
+mod peer;
+mod tray;
+mod window;
+mod world;
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+pub use bus::Bus;
+pub use peer::Peer;
+pub use tray::Tray;
+pub use window::Window;
+pub use world::{Ran, World};
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(40);
+
+/// Tries until `attempt` gives something.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[track_caller]
+pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    eventually(what, || holds().then_some(()));
+}
+
+pub fn is_alive(pid: u64) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+pub fn kill(pid: u64) {
+    let process = rustix::process::Pid::from_raw(pid as i32).unwrap();
+    rustix::process::kill_process(process, rustix::process::Signal::KILL).unwrap();
+    until("the process to die", || !is_alive(pid));
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+pub fn target() -> PathBuf {
+    std::env::current_exe().unwrap().ancestors().nth(3).unwrap().to_owned()
+}
+
+/// One of our programs, from the same build as this test.
+pub fn program(name: &str) -> PathBuf {
+    let program = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name);
+    assert!(program.exists(), "{name} is not built; run `cargo xtask test`");
+    program
+}
+
+/// The interpreter that `cargo xtask test` has given the tests' packages.
+pub fn python() -> String {
+    target().join("venv/bin/python").to_str().unwrap().to_owned()
+}
+
+pub fn fixture(name: &str) -> String {
+    repository().join("tests/fixtures").join(name).to_str().unwrap().to_owned()
+}
+
+/// A process that ends, with its group, when the test does.
+pub struct Daemon(pub Child);
+
+impl Daemon {
+    pub fn start(command: &mut Command) -> Self {
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        Self(command.spawn().unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program())))
+    }
+
+    pub fn first_line(&mut self) -> String {
+        let stdout = std::io::BufReader::new(self.0.stdout.as_mut().unwrap());
+        std::io::BufRead::lines(stdout).next().unwrap().unwrap()
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let group = rustix::process::Pid::from_child(&self.0);
+        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::TERM);
+        let _ = self.0.wait();
+    }
+}

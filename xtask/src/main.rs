@@ -1,0 +1,78 @@
+//! `cargo xtask run`, `test` and `bench`. Each first installs whatever it lacks.
+
+mod setup;
+mod shell;
+
+use anyhow::{Result, bail};
+
+use crate::shell::{cargo, command, npm, program, run, target};
+
+const USAGE: &str = "Usage: cargo xtask run | test [FILTER] | bench [NAME]";
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.split_first() {
+        Some((task, [])) if task == "run" => open_app(),
+        Some((task, filter)) if task == "test" => test(filter),
+        Some((task, names)) if task == "bench" => bench(names),
+        _ => bail!(USAGE),
+    }
+}
+
+fn open_app() -> Result<()> {
+    setup::for_building()?;
+    run(&mut npm(&["run", "build"]))?;
+    run(&mut cargo(&["build", "--locked", "--release", "-p", "mcp-tray", "-p", "mcp-tray-app"]))?;
+    // A hub from an earlier build of the same version would not be replaced by itself.
+    run(command(program("mcp-tray")).args(["hub", "stop"]).stdout(std::process::Stdio::null()))?;
+    let has_display = ["DISPLAY", "WAYLAND_DISPLAY"]
+        .iter()
+        .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
+    if has_display || !cfg!(target_os = "linux") {
+        run(&mut command(program("mcp-tray-app")))
+    } else {
+        println!("There is no display, so here is the sample call in place of the window.");
+        run(command(program("mcp-tray")).arg("sample"))
+    }
+}
+
+/// With a filter, runs the Rust tests that match it and nothing else.
+fn test(filter: &[String]) -> Result<()> {
+    setup::for_testing()?;
+    run(&mut npm(&["run", "build"]))?;
+    if filter.is_empty() {
+        lint()?;
+        run(&mut npm(&["test"]))?;
+    }
+    // The end-to-end tests launch the programs, which `cargo test` would not build for them.
+    run(&mut cargo(&["build", "--locked", "--workspace", "--all-targets"]))?;
+    run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast", "--"]).args(filter))
+}
+
+fn lint() -> Result<()> {
+    run(&mut cargo(&["fmt", "--all", "--check"]))?;
+    run(&mut cargo(&[
+        "clippy",
+        "--locked",
+        "--workspace",
+        "--all-targets",
+        "--",
+        "-D",
+        "warnings",
+    ]))?;
+    run(&mut npm(&["run", "lint"]))?;
+    for tool in [&["ruff", "check"][..], &["ruff", "format", "--check"], &["mypy"]] {
+        run(command(setup::python()).arg("-m").args(tool))?;
+    }
+    Ok(())
+}
+
+fn bench(names: &[String]) -> Result<()> {
+    setup::for_testing()?;
+    run(&mut cargo(&["build", "--locked", "--release", "-p", "mcp-tray"]))?;
+    let peers = target().join("peers");
+    if !peers.join("bin/mcpd").exists() {
+        run(cargo(&["install", "mcpd", "--version", "1.0.7", "--root"]).arg(&peers))?;
+    }
+    run(command(setup::python()).arg("tests/bench/main.py").arg(target()).args(names))
+}

@@ -1,0 +1,102 @@
+//! Installs what a machine with only Rust and Node lacks.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::shell::{cargo, command, npm, output, root, run, target};
+
+const BUILD_PACKAGES: &[&str] = &[
+    "build-essential",
+    "pkg-config",
+    "libwebkit2gtk-4.1-dev",
+    "libayatana-appindicator3-dev",
+    "librsvg2-dev",
+    "libxdo-dev",
+    "libdbus-1-dev",
+];
+const TEST_PACKAGES: &[&str] = &[
+    "webkit2gtk-driver",
+    "xvfb",
+    "dbus",
+    "gnome-keyring",
+    "fonts-dejavu-core",
+    "python3",
+    "python3-venv",
+];
+
+pub fn for_building() -> Result<()> {
+    system_packages(BUILD_PACKAGES)?;
+    node_packages()
+}
+
+pub fn for_testing() -> Result<()> {
+    system_packages(&[BUILD_PACKAGES, TEST_PACKAGES].concat())?;
+    node_packages()?;
+    for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
+        if output(&mut cargo(&[subcommand, "--version"])).is_none() {
+            run(command("rustup").args(["component", "add", component]))?;
+        }
+    }
+    when_changed("tests/requirements.txt", &target().join("venv"), || {
+        run(command("python3").args(["-m", "venv", "--clear"]).arg(target().join("venv")))?;
+        run(command(python()).args([
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "-r",
+            "tests/requirements.txt",
+        ]))
+    })
+}
+
+/// The interpreter that has the tests' packages.
+pub fn python() -> PathBuf {
+    target().join(if cfg!(windows) { "venv/Scripts/python.exe" } else { "venv/bin/python" })
+}
+
+fn node_packages() -> Result<()> {
+    when_changed("package-lock.json", &root().join("node_modules"), || run(&mut npm(&["ci"])))
+}
+
+/// Runs `install` unless `folder` was filled from today's `manifest`.
+fn when_changed(manifest: &str, folder: &Path, install: impl FnOnce() -> Result<()>) -> Result<()> {
+    let (wanted, stamp) = (std::fs::read(root().join(manifest))?, folder.join(".installed-from"));
+    if std::fs::read(&stamp).ok().as_ref() != Some(&wanted) {
+        install()?;
+        std::fs::write(stamp, wanted)?;
+    }
+    Ok(())
+}
+
+fn system_packages(packages: &[&str]) -> Result<()> {
+    if !cfg!(target_os = "linux") {
+        return Ok(());
+    }
+    if which::which("apt-get").is_err() {
+        eprintln!("If the build fails, install this system's forms of: {}", packages.join(" "));
+        return Ok(());
+    }
+    let status = |package| {
+        output(command("dpkg-query").args(["--show", "--showformat=${db:Status-Status}", package]))
+    };
+    let missing: Vec<&str> = packages
+        .iter()
+        .copied()
+        .filter(|package| !status(package).is_some_and(|status| status.starts_with("installed")))
+        .collect();
+    if !missing.is_empty() {
+        run(apt().arg("update"))?;
+        run(apt().args(["install", "--yes", "--no-install-recommends"]).args(missing))?;
+    }
+    Ok(())
+}
+
+fn apt() -> Command {
+    let is_root = output(command("id").arg("-u")).is_some_and(|user| user == "0");
+    let mut apt = command(if is_root { "env" } else { "sudo" });
+    apt.args((!is_root).then_some("env")).args(["DEBIAN_FRONTEND=noninteractive", "apt-get"]);
+    apt
+}
