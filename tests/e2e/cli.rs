@@ -84,7 +84,7 @@ fn data_is_private_and_versioned() {
     let world = World::bare().with_fixture();
     world.fails(&["add", "fx", "--", "true"], "server_exists");
     let data = world.home.join(".mcp-tray");
-    for name in ["", "run", "config.toml", "audit.db", "audit.db-wal", "audit.pending-a"] {
+    for name in ["", "run", "config.toml", "audit.db", "audit.db-wal", "journal/a"] {
         assert_eq!(data.join(name).metadata().unwrap().permissions().mode() & 0o077, 0, "{name}");
     }
     assert!(

@@ -7,6 +7,7 @@ mod install;
 mod mini_cc;
 mod official;
 mod relay;
+mod repository;
 mod screenshots;
 mod secrets;
 mod supervision;

@@ -68,8 +68,11 @@ impl Audit {
         on_written: impl Fn(Vec<CallId>) + Send + Sync + 'static,
     ) -> Result<Arc<Self>> {
         let mut store = Store::open(path)?;
-        let open = |suffix| Journal::open(&path.with_extension(suffix)).map_err(unavailable);
-        let ((mut first, mut left), (mut second, more)) = (open("pending-a")?, open("pending-b")?);
+        // Not beside config.toml, whose watcher every append would wake.
+        let journals = path.with_file_name("journal");
+        std::fs::create_dir_all(&journals).map_err(unavailable)?;
+        let open = |name| Journal::open(&journals.join(name)).map_err(unavailable);
+        let ((mut first, mut left), (mut second, more)) = (open("a")?, open("b")?);
         left.extend(more);
         let next_id = store.recover(left, &masker.get()).map_err(unavailable)?;
         first.clear().and(second.clear()).map_err(unavailable)?;

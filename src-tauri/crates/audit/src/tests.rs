@@ -90,7 +90,8 @@ fn a_request_in_the_journal_alone_is_recovered_as_interrupted() {
     let blocker = rusqlite::Connection::open(folder.path().join("audit.db")).unwrap();
     blocker.execute_batch("BEGIN IMMEDIATE").unwrap();
     ask(&audit, "files", "delete", r#"{"password":"hunter22"}"#);
-    for journal in ["audit.pending-a", "audit.pending-b"] {
+    std::fs::create_dir(crashed.path().join("journal")).unwrap();
+    for journal in ["journal/a", "journal/b"] {
         let content = std::fs::read_to_string(folder.path().join(journal)).unwrap();
         assert!(!content.contains("hunter22"));
         std::fs::write(crashed.path().join(journal), content).unwrap();
