@@ -23,16 +23,30 @@ pub struct Entry<'a> {
 }
 
 /// An entry's `connect NAME [-- COMMAND…]`.
+#[derive(Default)]
 pub struct Route {
     pub server: String,
     pub inline: Vec<String>,
+    /// What someone has appended, meaning it for the server. `connect` refuses it.
+    pub extra: Vec<String>,
 }
 
 impl Route {
+    pub fn to(server: &str) -> Self {
+        Self { server: server.to_owned(), ..Self::default() }
+    }
+
     pub fn args(&self) -> Vec<String> {
         let separator = (!self.inline.is_empty()).then_some("--");
         let start = ["connect", &self.server].into_iter().chain(separator).map(str::to_owned);
         start.chain(self.inline.iter().cloned()).collect()
+    }
+
+    /// The server that it means, given the one that is saved under its name.
+    pub fn meant(&self, saved: Option<&Server>) -> Option<Server> {
+        let mut server = bare_server(&self.inline).or_else(|| saved.cloned())?;
+        server.args.extend(self.extra.iter().cloned());
+        Some(server)
     }
 }
 
@@ -91,9 +105,11 @@ impl<'a> Entry<'a> {
         let is_ours =
             Path::new(&*self.command.value).file_stem().is_some_and(|stem| stem == "mcp-tray");
         match &self.arg_values()[..] {
-            [connect, server, rest @ ..] if is_ours && connect == "connect" => Some(Route {
-                server: server.clone(),
-                inline: rest.iter().skip(1).cloned().collect(),
+            [connect, server, rest @ ..] if is_ours && connect == "connect" => Some(match rest {
+                [dashes, inline @ ..] if dashes == "--" => {
+                    Route { inline: inline.into(), ..Route::to(server) }
+                }
+                extra => Route { extra: extra.into(), ..Route::to(server) },
             }),
             _ => None,
         }

@@ -12,8 +12,8 @@ use crate::splice::{self, Editor, Field, New};
 use crate::{Record, Setting};
 
 const TOKEN_STAYS: &str = "Its token stays in this file, as no keyring could be used.";
-const TOKEN_STILL_THERE: &str =
-    "A token is in its entry. Uninstall and install again to move it to the keyring.";
+const EDITED: &str = "What its entry now holds is taken in: tokens, variables and arguments.";
+pub(crate) const UNKNOWN: &str = "No saved server has its name.";
 
 /// What an install would do. Nothing has been written.
 pub struct Install {
@@ -34,10 +34,9 @@ pub struct Import {
     pub tokens: Vec<(SecretId, String)>,
 }
 
-/// An entry as the client will launch it.
+/// What an entry passes to the program.
 pub struct Launcher {
     pub key: String,
-    pub command: String,
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
 }
@@ -68,13 +67,14 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
             warnings: Vec::new(),
         },
     };
+    let was_routed = !planner.routed.is_empty();
     if !planner.routed.contains(MINI_CC) {
         planner.add_mini_cc(&document, servers);
     }
     for (key, entry) in &entries {
         match entry {
             Ok(entry) => match entry.route() {
-                Some(route) => planner.keep(entry, &route),
+                Some(route) => planner.review(entry, &route),
                 None => planner.wrap(entry),
             },
             Err(reason) => {
@@ -90,7 +90,11 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
         // A file that the client cannot read would cost the user every server.
         Document::parse(&written, setting.file)?;
         tokens.sort_by_key(|(range, _)| range.start);
-        plan.record.reversal = Some(Reversal::of(original, text, &splices, &written, tokens));
+        plan.record.push(
+            text,
+            was_routed,
+            Reversal::of(original, text, &splices, &written, tokens),
+        );
         plan.text = Some(written);
     }
     if !document.is_strict_json() {
@@ -122,19 +126,10 @@ impl Planner<'_> {
             .collect()
     }
 
-    fn will_launch(&mut self, key: &str, command: &str, route: &Route, env: Vec<(String, String)>) {
-        self.plan.launchers.push(Launcher {
-            key: key.into(),
-            command: command.into(),
-            args: route.args(),
-            env,
-        });
-    }
-
     fn add_mini_cc(&mut self, document: &Document, servers: Option<&Object>) {
         let is_free = |key: &String| servers.is_none_or(|servers| servers.get(key).is_none());
         let key = first_free(MINI_CC, "mcp-tray", is_free);
-        let route = Route { server: MINI_CC.into(), inline: Vec::new() };
+        let route = Route::to(MINI_CC);
         let env = self.data_folder_variable();
         let mut fields: Vec<Field> = vec![
             ("command".into(), New::Text(self.setting.program.into())),
@@ -153,55 +148,120 @@ impl Planner<'_> {
             (None, Some(root)) => self.editor.change_object(root, &[], &section(entry)),
             (None, None) => self.editor.create_root(section(entry)),
         }
-        self.will_launch(&key, self.setting.program, &route, env);
+        self.plan.launchers.push(Launcher { key: key.clone(), args: route.args(), env });
         self.plan.entries.push(describe(&key, EntryAction::Add, None, None));
     }
 
-    fn keep(&mut self, entry: &Entry, route: &Route) {
-        let inline = bare_server(&route.inline);
-        let server = inline.as_ref().or_else(|| self.setting.servers.get(&route.server));
-        let holds_token = !Server::extract("", &route.inline, entry.env_values()).1.is_empty();
-        self.plan.entries.push(describe(
-            entry.key,
-            EntryAction::Keep,
-            server,
-            holds_token.then_some(TOKEN_STILL_THERE),
-        ));
-        if !entry.disabled {
-            self.will_launch(entry.key, &entry.command.value, route, entry.env_values().collect());
+    /// Looks at an entry that is routed already.
+    fn review(&mut self, entry: &Entry, route: &Route) {
+        let saved = self.setting.servers.get(&route.server);
+        let meant = route.meant(saved);
+        if meant.is_none() && route.server != MINI_CC {
+            return self.plan.entries.push(describe(
+                entry.key,
+                EntryAction::Skip,
+                None,
+                Some(UNKNOWN),
+            ));
+        }
+        let in_entry = [&route.inline[..], &route.extra].concat();
+        let holds_token = !Server::extract("", &in_entry, entry.env_values()).1.is_empty();
+        // The saved value wins at launch, so an edit to the entry would do nothing.
+        let is_overruled = |(name, _): &(&str, _)| {
+            meant.as_ref().is_some_and(|server| {
+                server.env.contains_key(*name) || server.secrets.iter().any(|key| key == name)
+            })
+        };
+        let is_edited =
+            holds_token || !route.extra.is_empty() || entry.env.iter().any(is_overruled);
+        let may_take_in = self.keyring || !holds_token;
+        let note = (!may_take_in).then_some(TOKEN_STAYS);
+        match meant {
+            Some(server) if is_edited && may_take_in => {
+                let name = if route.inline.is_empty() {
+                    route.server.clone()
+                } else {
+                    self.name_for(entry.key, Some(&route.server), &server)
+                };
+                self.take_in(entry, &name, server, EntryAction::Mend);
+            }
+            server => {
+                // As after a renamed home folder, or with a file synced from another machine.
+                let is_stale = entry.command.value != self.setting.program;
+                if is_stale {
+                    self.editor.replace(
+                        span(entry.command),
+                        serde_json::json!(self.setting.program).to_string(),
+                    );
+                }
+                let action = if is_stale { EntryAction::Mend } else { EntryAction::Keep };
+                self.plan.entries.push(describe(entry.key, action, server.as_ref(), note));
+                self.will_launch(entry, entry.arg_values(), entry.env_values().collect());
+            }
         }
     }
 
     fn wrap(&mut self, entry: &Entry) {
-        let (mut server, mut tokens) =
-            Server::extract(&entry.command.value, &entry.arg_values(), entry.env_values());
-        let note = (!self.keyring && !tokens.is_empty()).then_some(TOKEN_STAYS);
-        let command_must_stay = !self.keyring && tokens.keys().any(|key| server.is_argument(key));
-        let mut inline = Vec::new();
-        if command_must_stay {
-            inline = std::iter::once(server.command).chain(entry.arg_values()).collect();
-            server = bare_server(&inline).expect("it holds the command");
+        let line: Vec<String> =
+            std::iter::once(entry.command.value.to_string()).chain(entry.arg_values()).collect();
+        let server = bare_server(&line).expect("it holds the command");
+        let (extracted, _) = Server::extract(&server.command, &server.args, entry.env_values());
+        let name = self.name_for(entry.key, None, &extracted);
+        self.routed.insert(name.clone());
+        if self.keyring || extracted.args == server.args {
+            return self.take_in(entry, &name, server, EntryAction::Wrap);
         }
-        if !self.keyring {
-            server.secrets.clear();
-            tokens.clear();
-        }
+        // A token in its arguments has to stay, and so the whole command does.
+        self.reroute(entry, &Route { inline: line, ..Route::to(&name) }, &[]);
+        self.plan.entries.push(describe(
+            entry.key,
+            EntryAction::Wrap,
+            Some(&server),
+            Some(TOKEN_STAYS),
+        ));
+    }
 
-        let route = Route { server: self.name_for(entry.key, &server), inline };
-        let moves = |name: &str| server.env.contains_key(name) || tokens.contains_key(name);
+    /// Saves `server` with the entry's variables, and leaves the entry only its route.
+    fn take_in(&mut self, entry: &Entry, name: &str, mut server: Server, action: EntryAction) {
+        let variables = entry
+            .env_values()
+            .filter(|(name, _)| action == EntryAction::Wrap || name != Home::VARIABLE);
+        let (replacing, others): (Vec<_>, Vec<_>) =
+            variables.partition(|(name, _)| server.secrets.contains(name));
+        let (extracted, mut tokens) = Server::extract(&server.command, &server.args, others);
+        tokens.extend(replacing);
+        let note = if self.keyring || tokens.is_empty() {
+            (action == EntryAction::Mend).then_some(EDITED)
+        } else {
+            Some(TOKEN_STAYS)
+        };
+        tokens.retain(|_, _| self.keyring);
+
         let moved: Vec<&str> =
-            entry.env.iter().map(|(name, _)| *name).filter(|name| moves(name)).collect();
+            extracted.env.keys().chain(tokens.keys()).map(String::as_str).collect();
+        self.reroute(entry, &Route::to(name), &moved);
+        server.args = extracted.args;
+        server.env.extend(extracted.env);
+        server.env.retain(|name, _| !tokens.contains_key(name));
+        server.secrets.retain(|key| !tokens.contains_key(key));
+        server.secrets.extend(tokens.keys().cloned());
+        self.plan.entries.push(describe(entry.key, action, Some(&server), note));
+        self.import(entry, name, server, tokens);
+    }
+
+    fn reroute(&mut self, entry: &Entry, route: &Route, moved: &[&str]) {
         let added = self.data_folder_variable();
-        entry.rewrite(&mut self.editor, self.setting.program, &route.args(), &moved, &added);
-        if !entry.disabled {
-            let env = entry.env_values().filter(|(name, _)| !moves(name)).chain(added).collect();
-            self.will_launch(entry.key, self.setting.program, &route, env);
-        }
-        self.plan.entries.push(describe(entry.key, EntryAction::Wrap, Some(&server), note));
-        if !command_must_stay {
-            self.import(entry, &route.server, server, tokens);
-        }
-        self.routed.insert(route.server);
+        entry.rewrite(&mut self.editor, self.setting.program, &route.args(), moved, &added);
+        let env = entry.env_values().filter(|(name, _)| !moved.contains(&name.as_str()));
+        self.will_launch(entry, route.args(), env.chain(added).collect());
+    }
+
+    fn will_launch(&mut self, entry: &Entry, args: Vec<String>, env: Vec<(String, String)>) {
+        self.plan.launchers.extend((!entry.disabled).then(|| Launcher {
+            key: entry.key.into(),
+            args,
+            env,
+        }));
     }
 
     fn import(
@@ -213,30 +273,38 @@ impl Planner<'_> {
     ) {
         for key in tokens.keys() {
             let placeholder = secret_placeholder(key);
-            let in_args =
-                entry.args.iter().zip(&server.args).find(|(_, saved)| saved.contains(&placeholder));
-            let in_env = || {
-                entry
-                    .env
-                    .iter()
-                    .find(|(name, _)| name == key)
-                    .map(|(_, literal)| (literal, &placeholder))
-            };
-            let (literal, template) =
-                in_args.or_else(in_env).expect("each token came from the entry");
-            let (id, range) = (SecretId::new(name, key), span(*literal));
-            let token =
-                TokenLiteral::new(id, template.clone(), &self.text[range.clone()], &literal.value);
-            self.tokens.push((range, token));
+            // Whatever stands before them, the entry's arguments end with the server's.
+            let mut args = entry.args.iter().rev().zip(server.args.iter().rev());
+            let in_env = entry
+                .env
+                .iter()
+                .find(|(name, _)| name == key)
+                .map(|(_, literal)| (literal, &placeholder));
+            let in_args = args.find(|(literal, saved)| {
+                saved.contains(&placeholder) && literal.value.contains(&tokens[key])
+            });
+            if let Some((literal, template)) = in_args.or(in_env) {
+                let (id, range) = (SecretId::new(name, key), span(*literal));
+                let token = TokenLiteral::new(
+                    id,
+                    template.clone(),
+                    &self.text[range.clone()],
+                    &literal.value,
+                );
+                self.tokens.push((range, token));
+            }
         }
         let tokens =
             tokens.into_iter().map(|(key, value)| (SecretId::new(name, &key), value)).collect();
-        self.plan.record.servers.insert(name.to_owned(), server.clone());
+        // A server that the user added stays theirs.
+        if self.plan.record.servers.contains_key(name) || !self.setting.servers.contains_key(name) {
+            self.plan.record.servers.insert(name.to_owned(), server.clone());
+        }
         self.plan.imports.push(Import { name: name.to_owned(), server, tokens });
     }
 
-    /// The entry's key, unless another server has that name.
-    fn name_for(&self, key: &str, server: &Server) -> String {
+    /// The entry's key, unless another server has that name. `own` is where it leads now.
+    fn name_for(&self, key: &str, own: Option<&str>, server: &Server) -> String {
         let base = if key == MINI_CC || check_server_name(key).is_ok() { key } else { "server" };
         let base = &base[..base.floor_char_boundary(100)];
         first_free(base, self.setting.client.id, |name| {
@@ -245,7 +313,7 @@ impl Planner<'_> {
                 |saved| saved == server || self.setting.record.servers.get(name) == Some(saved);
             let is_free = |saved| self.setting.record.servers.contains_key(name) && is_ours(saved);
             name != MINI_CC
-                && !self.routed.contains(name)
+                && (own == Some(name) || !self.routed.contains(name))
                 && self.setting.servers.get(name).is_none_or(is_free)
         })
     }

@@ -15,8 +15,10 @@ use crate::splice::{self, Splice};
 pub struct Record {
     /// The servers that install saved, by name, as their entries had them.
     pub servers: BTreeMap<String, Server>,
-    /// The way back from the last install.
-    pub(crate) reversal: Option<Reversal>,
+    /// The way back from each install that found the file as the one before had left it.
+    reversals: Vec<Reversal>,
+    /// Whether that chain is broken, so that uninstall has to go entry by entry.
+    is_edited: bool,
 }
 
 /// Gives back the exact text from before an install, as long as nobody has changed it since.
@@ -65,8 +67,44 @@ impl Record {
         files::replace(path, &serde_json::to_vec_pretty(self).on_file("write", path)?)
     }
 
-    pub fn without_reversal(&self) -> Self {
-        Self { servers: self.servers.clone(), reversal: None }
+    /// `found` is the text that the install began with, and `was_routed` whether any of its
+    /// entries were ours.
+    pub(crate) fn push(&mut self, found: &str, was_routed: bool, reversal: Reversal) {
+        if !was_routed {
+            (self.reversals, self.is_edited) = (Vec::new(), false);
+        }
+        if self.is_edited || self.reversals.last().is_some_and(|last| !last.fits(found)) {
+            self.forget_text();
+        } else {
+            self.reversals.push(reversal);
+        }
+    }
+
+    /// The file as it was before any install, if that is known. The inner `None` is no file.
+    pub(crate) fn reverse(
+        &self,
+        current: &str,
+        tokens: &HashMap<SecretId, String>,
+    ) -> Option<Option<String>> {
+        self.reversals.first()?;
+        self.reversals.iter().rev().try_fold(Some(current.to_owned()), |text, reversal| {
+            Some(reversal.apply(&text.filter(|text| reversal.fits(text))?, tokens))
+        })
+    }
+
+    fn forget_text(&mut self) {
+        (self.reversals, self.is_edited) = (Vec::new(), true);
+    }
+
+    /// Notes that a variable has turned out to be a secret. Returns whether it was kept here.
+    pub fn reclassify(&mut self, id: &SecretId) -> bool {
+        let Some(server) = self.servers.get_mut(&id.server) else { return false };
+        let was_plain = server.env.remove(&id.key).is_some();
+        if was_plain {
+            server.secrets.push(id.key.clone());
+            self.forget_text();
+        }
+        was_plain
     }
 }
 
@@ -103,12 +141,12 @@ impl Reversal {
         }
     }
 
-    pub fn fits(&self, text: &str) -> bool {
+    fn fits(&self, text: &str) -> bool {
         self.written_hash == hash(text)
     }
 
     /// The text from before, with today's tokens. `None` if there was no file.
-    pub fn apply(&self, written: &str, tokens: &HashMap<SecretId, String>) -> Option<String> {
+    fn apply(&self, written: &str, tokens: &HashMap<SecretId, String>) -> Option<String> {
         let render = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),
             Piece::Token(literal) => literal.render(tokens),

@@ -174,6 +174,49 @@ fn without_a_keyring_tokens_stay_in_the_entry() {
 }
 
 #[test]
+fn tokens_that_had_to_stay_move_on_a_later_install() {
+    let mut machine = Machine { no_keyring: true, ..Machine::default() };
+    let first = machine.install(TYPICAL);
+    machine.no_keyring = false;
+    let second = machine.install(&first);
+    assert!(
+        !format!("{second}{}", json!(machine.record)).contains("hunter")
+            && !second.contains("password"),
+        "{second}"
+    );
+    assert_eq!(machine.uninstall(&second).unwrap(), TYPICAL);
+}
+
+#[test]
+fn edits_to_a_routed_entry_are_taken_in_or_given_back() {
+    let mut machine = Machine::default();
+    let mut file = meaning(&machine.install(TYPICAL));
+    file["mcpServers"]["github"] = json!({
+        "command": "/old/home/mcp-tray",
+        "args": ["connect", "github", "/a", "--token=hunter33"],
+        "env": { "GITHUB_TOKEN": "rotated", "HOST": "other" },
+    });
+    let expected = json!({
+        "command": "npx",
+        "args": ["-y", "server-github", "/a", "--token=hunter33"],
+        "env": { "GITHUB_TOKEN": "rotated", "HOST": "other" },
+    });
+    assert_eq!(
+        meaning(&machine.uninstall(&file.to_string()).unwrap())["mcpServers"]["github"],
+        expected
+    );
+
+    let mended = machine.install(&file.to_string());
+    assert_eq!(
+        meaning(&mended)["mcpServers"]["github"],
+        json!({ "command": PROGRAM, "args": ["connect", "github"] })
+    );
+    assert_eq!(machine.keyring[&SecretId::new("github", "GITHUB_TOKEN")], "rotated");
+    assert!(!format!("{:?}{}", machine.servers, json!(machine.record)).contains("hunter"));
+    assert_eq!(meaning(&machine.uninstall(&mended).unwrap())["mcpServers"]["github"], expected);
+}
+
+#[test]
 fn names_that_are_taken_stay_apart() {
     let mut machine = Machine::default();
     machine

@@ -5,7 +5,8 @@ use config::{SecretId, Server};
 
 use crate::Setting;
 use crate::document::{BOM, Document};
-use crate::entry::{Entry, bare_server, describe};
+use crate::entry::{Entry, describe};
+use crate::install::UNKNOWN;
 use crate::splice::{self, Editor};
 
 /// What an uninstall would do. Nothing has been written.
@@ -34,15 +35,8 @@ pub fn plan_uninstall(
         return Ok(Uninstall { entries: Vec::new(), text: None, restored: Vec::new() });
     };
     let mut plan = undo_entries(current, setting, tokens)?;
-    if let Some(reversal) =
-        setting.record.reversal.as_ref().filter(|reversal| reversal.fits(current))
-    {
-        // What the last install found may hold entries from an install before it.
-        let before = reversal.apply(current, tokens);
-        plan.text = before
-            .map(|text| undo_entries(&text, setting, tokens))
-            .transpose()?
-            .and_then(|earlier| earlier.text);
+    if let Some(original) = setting.record.reverse(current, tokens) {
+        plan.text = original;
     }
     Ok(plan)
 }
@@ -62,17 +56,17 @@ fn undo_entries(
     let (mut editor, mut removed) = (Editor::new(&document), Vec::new());
     for property in &servers.properties {
         let Ok(entry) = Entry::read(property, &document)? else { continue };
-        let Some(route) = entry.route().filter(|_| entry.command.value == setting.program) else {
+        let Some(route) = entry.route() else {
             continue;
         };
         let saved =
             || setting.record.servers.get(&route.server).or(setting.servers.get(&route.server));
-        let Some(server) = bare_server(&route.inline).or_else(|| saved().cloned()) else {
+        let Some(server) = route.meant(saved()) else {
             plan.entries.push(if route.server == MINI_CC {
                 removed.push(entry.key);
                 describe(entry.key, EntryAction::Remove, None, None)
             } else {
-                describe(entry.key, EntryAction::Skip, None, Some("No saved server has its name."))
+                describe(entry.key, EntryAction::Skip, None, Some(UNKNOWN))
             });
             continue;
         };
@@ -82,7 +76,7 @@ fn undo_entries(
         entry.rewrite(&mut editor, &server.command, &args, &[Home::VARIABLE], &Vec::from_iter(env));
         plan.entries.push(describe(entry.key, EntryAction::Restore, Some(&server), None));
         if route.inline.is_empty() {
-            plan.restored.push((route.server, server));
+            plan.restored.extend(saved().map(|server| (route.server.clone(), server.clone())));
         }
     }
     editor.change_object(servers, &removed, &[]);

@@ -1,7 +1,9 @@
 //! Decides which of a server's variables and arguments belong in the keyring.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::{Map, Value};
 
 use crate::shapes;
@@ -19,10 +21,12 @@ const SURE: &[&str] = &[
     "CREDENTIAL",
     "CREDENTIALS",
     "AUTHORIZATION",
+    "PWD",
 ];
 /// Words that also name harmless things, as in `SORT_KEY=name`.
-const LIKELY: &[&str] = &["KEY", "AUTH", "COOKIE", "BEARER", "PWD"];
-const LIKELY_LENGTH: usize = 10;
+const LIKELY: &[&str] = &["KEY", "AUTH", "COOKIE", "BEARER"];
+/// A shorter value may be an ordinary word.
+pub(crate) const WORD_LIKE: usize = 10;
 /// A name that ends in one of these describes a secret and does not hold one.
 const ABOUT: &[&str] = &[
     "PATH", "FILE", "DIR", "SOCK", "URL", "URI", "ENDPOINT", "HOST", "DOMAIN", "PORT", "ID",
@@ -32,7 +36,7 @@ const ABOUT: &[&str] = &[
 
 /// Whether a variable, flag or header called `name` holds a token.
 pub fn is_secret(name: &str, value: &str) -> bool {
-    named_secret(name, value) || real_shapes(value).next().is_some() || json_holds_secret(value)
+    named_secret(name, value) || secrets_within(value).next().is_some() || json_holds_secret(value)
 }
 
 /// Where `argument` holds a token, given the argument before it.
@@ -44,23 +48,36 @@ pub fn secret_in_argument(previous: Option<&str>, argument: &str) -> Option<Rang
     if (follows_flag && !argument.starts_with('-')) || json_holds_secret(argument) {
         return Some(whole);
     }
-    // `--token=x`, `TOKEN=x`, `--env=TOKEN=x` and `X-Api-Key: x`.
-    let mut name_start = 0;
-    for (at, _) in argument.match_indices(['=', ':']).take(2) {
-        let (name, value) = (&argument[name_start..at], argument[at + 1..].trim_start());
-        if !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
-            break;
-        }
-        if named_secret(name, value) {
-            return Some(argument.len() - value.len()..argument.len());
-        }
-        name_start = at + 1;
+    // `--token=x`, `TOKEN=x` and `X-Api-Key: x` run to the end, whatever they hold.
+    let setting = argument.split_once('=').filter(|(_, value)| !value.contains(' '));
+    if let Some((name, value)) = setting.or(argument.split_once(':'))
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        && named_secret(name, value.trim_start())
+    {
+        return Some(argument.len() - value.trim_start().len()..argument.len());
     }
-    let mut spans = real_shapes(argument);
-    let first = spans.next()?;
-    let spread = first.start..spans.last().map_or(first.end, |last| last.end);
+    let spread = secrets_within(argument).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
     // A password such as `postgres` must not be masked wherever that word stands.
-    Some(if spread.len() < 12 || argument.contains("://") { whole } else { spread })
+    Some(if spread.len() < WORD_LIKE { whole } else { spread })
+}
+
+/// The tokens within a longer text, such as a connection string or a shell command.
+pub(crate) fn secrets_within(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)([A-Za-z][\w.-]*)=|--([\w-]+) +").expect("the pattern is fixed")
+    });
+    let named = NAME.captures_iter(text).filter_map(|found| {
+        let (name, start) = (found.get(1).or(found.get(2))?.as_str(), found.get(0)?.end());
+        let quote = text[start..].chars().next().filter(|c| "'\"".contains(*c));
+        let start = start + usize::from(quote.is_some());
+        let ends =
+            |c: char| quote.map_or(c.is_whitespace() || ";&".contains(c), |quote| c == quote);
+        let value = text[start..].split(ends).next()?;
+        (named_secret(name, value) && !value.starts_with(['-', '$']))
+            .then_some(start..start + value.len())
+    });
+    let shaped = shapes::find(text.as_bytes()).filter(|span| !is_placeholder(&text[span.clone()]));
+    named.chain(shaped)
 }
 
 /// Some servers take their settings or headers as one JSON object.
@@ -70,10 +87,6 @@ fn json_holds_secret(text: &str) -> bool {
         Value::String(value) => is_secret(name, value),
         nested => json_holds_secret(&nested.to_string()),
     })
-}
-
-fn real_shapes(text: &str) -> impl Iterator<Item = Range<usize>> {
-    shapes::find(text.as_bytes()).filter(|span| !is_placeholder(&text[span.clone()]))
 }
 
 fn is_placeholder(value: &str) -> bool {
@@ -88,13 +101,34 @@ fn named_secret(name: &str, value: &str) -> bool {
     let is_about = words.last().is_some_and(|word| ABOUT.contains(&word.as_str()));
     let is_switch = ["true", "false", "none", "null", "auto"].contains(&&*value.to_lowercase());
     let is_count = value.len() < 8 && value.bytes().all(|byte| byte.is_ascii_digit());
-    if is_about || is_switch || is_placeholder(value) || is_path(value) || value.len() < 4 {
+    if is_about
+        || name == "PWD"
+        || is_switch
+        || is_placeholder(value)
+        || is_path(value)
+        || value.len() < 4
+    {
         return false;
     }
     if is_count {
         return words.iter().any(|word| word.contains("PASS"));
     }
-    has(SURE) || ends_sure || (has(LIKELY) && name != "PWD" && value.len() >= LIKELY_LENGTH)
+    // As in OPENAIKEY.
+    let is_likely = has(LIKELY) || words.iter().any(|word| word.ends_with("KEY"));
+    has(SURE)
+        || ends_sure
+        || (is_likely && value.len() >= WORD_LIKE)
+        || (!name.starts_with('-') && looks_random(value))
+}
+
+/// Long, and in both cases with several digits, which hashes, ids and model names are not.
+fn looks_random(value: &str) -> bool {
+    let count = |is_kind: fn(&u8) -> bool| value.bytes().filter(is_kind).count();
+    let kinds =
+        [count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase), count(u8::is_ascii_digit)];
+    value.len() >= 24
+        && kinds.iter().all(|&count| count >= 3)
+        && kinds.iter().sum::<usize>() + 2 >= value.trim_end_matches('=').len()
 }
 
 /// Base64 may start with a slash too, but it has no dots and mixes cases with digits.
@@ -136,6 +170,18 @@ mod tests {
             ("AWS_SECRET_ACCESS_KEY", "/JalrXUtnFEMI/K7MDENG/bPxRfiCY", true),
             ("DATABASE_URL", "postgres://app:hunter2@db/app", true),
             ("HEADERS", r#"{"X-Api-Key": "0123456789ab"}"#, true),
+            ("DB", "Server=db;User Id=sa;Password=hunter2", true),
+            ("STORAGE", "AccountName=a;AccountKey=0123456789ab==;Suffix=x", true),
+            (
+                "SLACK_WEBHOOK_URL",
+                "https://hooks.slack.com/services/T0/B0/0123456789abcdefghij",
+                true,
+            ),
+            ("OPENAIKEY", "0123456789ab", true),
+            ("MYSQL_PWD", "hunter2", true),
+            ("NOTION", "Zq3vT8mK1xW5nB7cR2dF9gH4jL6", true),
+            ("COMMIT", "3f786850e387550fdab836ed7e6dc881de23001b", false),
+            ("MODEL", "Meta-Llama-3.1-405B-Instruct-FP8", false),
             ("DATABASE_URL", "postgres://db/app", false),
             ("MAX_TOKENS", "4096", false),
             ("MAX_TOKEN", "4096", false),
@@ -158,7 +204,11 @@ mod tests {
             ("--api-key", "0123456789ab", Some("0123456789ab")),
             ("run", "--token=hunter2", Some("hunter2")),
             ("-e", "SLACK_TOKEN=hunter2", Some("hunter2")),
-            ("run", "--env=SLACK_TOKEN=hunter2", Some("hunter2")),
+            ("run", "--env=SLACK_TOKEN=0123456789ab", Some("0123456789ab")),
+            ("-c", "API_TOKEN=0123456789ab python3 server.py", Some("0123456789ab")),
+            ("-c", "serve --api-key '0123456789ab' --quiet", Some("0123456789ab")),
+            ("-d", "host=db password=hunter2", Some("host=db password=hunter2")),
+            ("-c", "API_TOKEN=$(cat token) serve", None),
             ("--header", "Authorization: Basic YTpi", Some("Basic YTpi")),
             ("-c", &format!("serve {github} --quiet"), Some(&github)),
             ("-y", "postgres://app:app@db/app", Some("postgres://app:app@db/app")),

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::RwLock;
 use regex::bytes::{Regex, RegexBuilder};
 
+use crate::classify::{self, WORD_LIKE};
 use crate::shapes;
 
 pub const MASK: &str = "[masked]";
@@ -39,7 +40,9 @@ impl Masker {
             .flat_map(|secret| {
                 let lines =
                     secret.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
-                lines.chain([secret.trim()])
+                // The password in a connection string may be printed alone.
+                let parts = classify::secrets_within(secret).filter(|span| span.len() >= WORD_LIKE);
+                lines.chain(parts.map(|span| &secret[span])).chain([secret.trim()])
             })
             .filter(|literal| literal.len() >= SHORTEST_SECRET)
             .collect();
@@ -61,8 +64,11 @@ impl Masker {
             return text.into();
         }
         let known = self.known.iter().flat_map(|known| known.find_iter(text.as_bytes()));
-        let mut spans: Vec<Range<usize>> =
-            known.map(|found| found.range()).chain(shapes::find(text.as_bytes())).collect();
+        let mut spans: Vec<Range<usize>> = known
+            .map(|found| found.range())
+            .filter(|span| !is_part_of_word(text, span))
+            .chain(shapes::find(text.as_bytes()))
+            .collect();
         if spans.is_empty() {
             return text.into();
         }
@@ -100,6 +106,16 @@ impl Masker {
         }
         if copied == 0 { json.into() } else { [&masked, &json[copied..]].concat().into() }
     }
+}
+
+/// A password such as `root` is not what `chroot` is about.
+fn is_part_of_word(text: &str, span: &Range<usize>) -> bool {
+    let (before, found, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
+    let is_letter = |c: char| c.is_ascii_lowercase();
+    let follows_letter = before.strip_suffix(is_letter).is_some_and(|rest| !rest.ends_with('\\'));
+    found.len() < WORD_LIKE
+        && found.chars().all(is_letter)
+        && (follows_letter || after.starts_with(is_letter))
 }
 
 fn any_of<'a>(patterns: impl Iterator<Item = &'a str>) -> Regex {
@@ -198,6 +214,15 @@ mod tests {
         check(&["12345678"], "[12345678,true]", r#"["[masked]",true]"#);
         check(&["true"], r#"[true,"true"]"#, r#"[true,"[masked]"]"#);
         check(&["note"], r#""a\note""#, r#""a\note""#);
+    }
+
+    #[test]
+    fn a_short_word_is_masked_only_where_it_stands_alone() {
+        check(
+            &["root"],
+            r#""chroot roots =root \\nroot""#,
+            r#""chroot roots =[masked] \\n[masked]""#,
+        );
     }
 
     #[test]

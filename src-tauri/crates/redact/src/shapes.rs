@@ -59,6 +59,8 @@ const SHAPES: &[Shape] = &[
 /// Tokens known by what stands around them. The one group is the token.
 const IN_CONTEXT: &[&str] = &[
     r#"://[^\s/:@"\\]*:([^\s/"\\]+)@"#,
+    r"hooks\.slack\.com/services/([\w/]{20,})",
+    r"discord(?:app)?\.com/api/webhooks/([\w/-]{20,})",
     r"[Bb]earer +([\w.~+/-]{20,}=*)",
     r"[?&](?i:api_?key|access_token|token|secret|password)=([\w.~%+-]{8,})",
 ];
