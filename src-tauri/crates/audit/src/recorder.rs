@@ -41,6 +41,7 @@ pub struct Audit {
     intake: Mutex<Intake>,
     writer: Mutex<Writer>,
     wake_writer: SyncSender<()>,
+    damage: Option<Error>,
     problem: Mutex<Option<Error>>,
     on_written: Box<dyn Fn(Vec<CallId>) + Send + Sync>,
 }
@@ -67,7 +68,7 @@ impl Audit {
         masker: SharedMasker,
         on_written: impl Fn(Vec<CallId>) + Send + Sync + 'static,
     ) -> Result<Arc<Self>> {
-        let mut store = Store::open(path)?;
+        let (mut store, damage) = Store::open(path)?;
         // Not beside config.toml, whose watcher every append would wake.
         let journals = path.with_file_name("journal");
         std::fs::create_dir_all(&journals).map_err(unavailable)?;
@@ -89,6 +90,7 @@ impl Audit {
             }),
             writer: Mutex::new(Writer { store, journal: second, batch: Batch::default() }),
             wake_writer,
+            damage,
             problem: Mutex::default(),
             on_written: Box::new(on_written),
         });
@@ -178,9 +180,13 @@ impl Audit {
         writer.journal.clear().map_err(unavailable)
     }
 
-    /// Why the last write failed, if it did.
+    pub fn close(&self) -> Result<()> {
+        self.flush().and_then(|()| self.writer.lock().store.checkpoint().map_err(unavailable))
+    }
+
+    /// Why the last write failed, or else what was wrong with the log when it was opened.
     pub fn problem(&self) -> Option<Error> {
-        self.problem.lock().clone()
+        self.problem.lock().clone().or(self.damage.clone())
     }
 
     /// A reader that sees every call noted so far.

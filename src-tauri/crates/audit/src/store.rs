@@ -6,7 +6,7 @@ use std::path::Path;
 use api::{CallId, Code, Error, Outcome, Result};
 use redact::Masker;
 use relay::Ending;
-use rusqlite::{Connection, Transaction, params};
+use rusqlite::{Connection, ErrorCode, Transaction, params};
 
 use crate::journal::Entry;
 use crate::{payload, unavailable};
@@ -49,10 +49,36 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn open(path: &Path) -> Result<Self> {
-        let failed = |error| unavailable(format!("{}: {error}", path.display()));
+    /// A damaged database is set aside, never deleted. The error then says where it is.
+    pub fn open(path: &Path) -> Result<(Self, Option<Error>)> {
         // SQLite gives its other files the mode of this one.
-        files::open_private(path).map_err(unavailable)?;
+        let create = || files::open_private(path).map(drop).map_err(unavailable);
+        create()?;
+        let read = Connection::open(path)
+            .and_then(|db| db.execute_batch("SELECT count(*) FROM sqlite_schema"));
+        let mut damage = None;
+        if let Err(error) = read
+            && matches!(
+                error.sqlite_error_code(),
+                Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt)
+            )
+        {
+            let aside =
+                path.with_extension(format!("damaged-{}.db", jiff::Timestamp::now().as_second()));
+            let _ = std::fs::rename(path.with_extension("db-wal"), aside.with_extension("db-wal"));
+            std::fs::rename(path, &aside).map_err(unavailable).and_then(|()| create())?;
+            let cause = format!("The audit log was damaged ({error}), so a new one was begun.");
+            damage = Some(Error::new(
+                Code::AuditUnavailable,
+                cause,
+                format!("The old one is kept as {}.", aside.display()),
+            ));
+        }
+        Ok((Self::migrate(path)?, damage))
+    }
+
+    fn migrate(path: &Path) -> Result<Self> {
+        let failed = |error| unavailable(format!("{}: {error}", path.display()));
         let db = Connection::open(path).map_err(failed)?;
         let version: u32 =
             db.query_row("PRAGMA user_version", [], |row| row.get(0)).map_err(failed)?;
@@ -93,6 +119,11 @@ impl Store {
         self.db
             .execute("UPDATE calls SET outcome = 'interrupted' WHERE outcome = 'pending'", [])?;
         Ok(last_id(&self.db)? + 1)
+    }
+
+    /// Leaves everything in the one file, which is what people copy.
+    pub fn checkpoint(&self) -> rusqlite::Result<()> {
+        self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
     }
 
     pub fn write(&mut self, batch: &Batch, masker: &Masker) -> rusqlite::Result<()> {

@@ -28,7 +28,7 @@ impl HubClient {
 
     /// Sends a request and returns its first reply, with the connection for any that follow.
     pub async fn open<R: DeserializeOwned>(&self, request: Request) -> Result<(R, Replies<R>)> {
-        let mut link = platform::connect(&self.home).await.map_err(|error| {
+        let mut link = self.connect().await.map_err(|error| {
             Error::new(
                 Code::HubUnavailable,
                 format!("The MCP Tray hub is not running ({error})."),
@@ -43,8 +43,14 @@ impl HubClient {
         Ok((replies.next().await?, replies))
     }
 
+    /// A hub that is dying may still accept. Its greeting shows that a request would be read.
+    async fn connect(&self) -> std::io::Result<Link> {
+        let mut link = platform::connect(&self.home).await?;
+        link.lines.next().await.map(|_| link).ok_or(std::io::ErrorKind::ConnectionReset.into())
+    }
+
     pub async fn is_running(&self) -> bool {
-        platform::connect(&self.home).await.is_ok()
+        self.connect().await.is_ok()
     }
 
     /// Returns once somebody has started a hub.

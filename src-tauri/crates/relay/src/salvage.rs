@@ -1,10 +1,30 @@
 //! Finding the id of a line that cannot be parsed, so that its sender is not left waiting.
 
+use api::Error;
+use bytes::Bytes;
+
+use crate::compose;
+use crate::message::{Id, Message};
+
 /// What a damaged line seems to be.
 #[derive(Debug, PartialEq)]
 pub struct Remains {
     pub id: String,
     pub is_request: bool,
+}
+
+/// The reply that a print without a newline has run into, or else `error` in place of a damaged one.
+pub fn stand_in_reply(line: &Bytes, error: &Error) -> Option<(Id, Bytes)> {
+    let behind_print = || {
+        let start = memchr::memmem::find(line, b"{\"")?;
+        let reply = Message::parse(str::from_utf8(&line[start..]).ok()?)?;
+        let id = reply.id.filter(|_| reply.has_version && reply.is_reply())?;
+        Some((Id::new(id.get()), line.slice(start..)))
+    };
+    behind_print().or_else(|| {
+        let damaged = remains(line).filter(|remains| !remains.is_request)?;
+        Some((Id::new(&damaged.id), compose::error_reply(&damaged.id, error)))
+    })
 }
 
 /// Every SDK writes the id before the payload or after it, so only the two ends are read.

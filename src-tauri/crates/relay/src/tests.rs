@@ -237,13 +237,17 @@ fn stray_output_goes_to_the_log() {
 }
 
 #[test]
-fn a_reply_behind_a_print_arrives_once() {
+fn a_reply_behind_a_print_counts_only_if_no_clean_one_follows() {
     let mut rig = Rig::new();
-    rig.client(call(1));
-    rig.server(format!("sending {}", reply(1)));
+    (1..=3).for_each(|id| rig.client(call(id)));
+    rig.server(r#"sending {"jsonrpc":"2.0","id":1,"result":"<shortened>"}"#);
     rig.server(reply(1));
-    assert_eq!(rig.only(Client), reply(1));
-    assert_eq!(rig.wires.strays, ["sending"]);
+    rig.server(r#"{"jsonrpc":"2.0","id":2,"result":{"cut"#);
+    rig.server(reply(2));
+    rig.server(format!("Loading...{}", reply(3)));
+    assert!(rig.relay.has_doubts());
+    rig.relay.settle_doubts(&mut rig.wires);
+    assert_eq!(rig.take(Client), [1, 2, 3].map(reply));
 }
 
 #[test]
@@ -252,6 +256,7 @@ fn a_damaged_reply_becomes_an_error_with_its_id() {
     rig.client(call(1));
     let line = Bytes::from_static(b"{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":\"\xff\"}\n");
     rig.relay.receive(Server, line, &mut rig.wires);
+    rig.relay.settle_doubts(&mut rig.wires);
     rig.assert_error(Client, json!(1), "invalid_message");
 
     rig.client(call(2));

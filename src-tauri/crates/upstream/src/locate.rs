@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use api::{Code, Environment, Error, Result};
 use ipc::{Line, Lines};
@@ -29,13 +29,20 @@ pub async fn locate(command: &str, env: &mut Environment, cwd: &Path) -> Result<
             "Correct the server's command.",
         ));
     }
-    let (login, mut folders) = (login_shell_path(env).await, Vec::new());
-    for folder in env.get("PATH").into_iter().flat_map(split_paths).chain(login) {
-        if !folders.contains(&folder) {
-            folders.push(folder);
+    let (own, mut folders) = (env.path("PATH").unwrap_or_default(), Vec::new());
+    // What the shell said earlier may be from before the command was installed.
+    for freshness in [Duration::MAX, Duration::ZERO] {
+        folders.clear();
+        for folder in split_paths(&own).chain(login_shell_path(env, freshness).await) {
+            if !folders.contains(&folder) && folder != Path::new("") {
+                folders.push(folder);
+            }
+        }
+        env.set("PATH", join_paths(&folders).unwrap_or_default());
+        if find(env).is_some() {
+            break;
         }
     }
-    env.set("PATH", join_paths(&folders).unwrap_or_default());
     find(env).ok_or_else(|| {
         let searched: Vec<_> = folders.iter().map(|folder| folder.to_string_lossy()).collect();
         Error::new(
@@ -46,19 +53,21 @@ pub async fn locate(command: &str, env: &mut Environment, cwd: &Path) -> Result<
     })
 }
 
-/// The PATH that the user has in a terminal. Empty if the shell does not tell.
-pub async fn login_shell_path(env: &Environment) -> Vec<PathBuf> {
-    static KNOWN: LazyLock<Mutex<HashMap<OsString, Vec<PathBuf>>>> = LazyLock::new(Mutex::default);
+/// The PATH that the user had in a terminal no longer than `freshness` ago. Empty if the shell
+/// does not tell.
+pub async fn login_shell_path(env: &Environment, freshness: Duration) -> Vec<PathBuf> {
+    type Answer = (Instant, Vec<PathBuf>);
+    static KNOWN: LazyLock<Mutex<HashMap<OsString, Answer>>> = LazyLock::new(Mutex::default);
     if cfg!(windows) {
         return Vec::new();
     }
-    let shell = env.get("SHELL").unwrap_or("/bin/sh".as_ref());
+    let (shell, wanted) = (env.get("SHELL").unwrap_or("/bin/sh".as_ref()), Instant::now());
     let mut known = KNOWN.lock().await;
-    if !known.contains_key(shell) {
+    if known.get(shell).is_none_or(|(answered, _)| wanted.duration_since(*answered) > freshness) {
         let asked = tokio::time::timeout(SHELL_DEADLINE, ask_shell(shell.as_ref(), env)).await;
-        known.insert(shell.to_owned(), asked.ok().flatten().unwrap_or_default());
+        known.insert(shell.to_owned(), (Instant::now(), asked.ok().flatten().unwrap_or_default()));
     }
-    known[shell].clone()
+    known[shell].1.clone()
 }
 
 async fn ask_shell(shell: &Path, env: &Environment) -> Option<Vec<PathBuf>> {

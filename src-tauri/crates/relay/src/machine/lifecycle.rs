@@ -19,6 +19,7 @@ impl Relay {
     /// The server has gone, or could not be started. Every call fails with `error` and is never
     /// sent again; subscriptions wait for the next server.
     pub fn server_lost(&mut self, error: &Error, port: &mut impl Port) {
+        self.settle_doubts(port);
         let was_up = std::mem::replace(&mut self.phase, Phase::Down) == Phase::Up;
         self.held.clear();
         self.fault = None;

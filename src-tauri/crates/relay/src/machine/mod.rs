@@ -24,8 +24,9 @@ pub struct Relay {
     asks: Vec<Open>,
     /// Ids of a dead server's requests, which the client may still answer.
     orphans: Vec<Id>,
-    /// The id of a reply that was cut out of a stray line, in case the server sends it again.
-    unglued: Option<Id>,
+    /// What stands in for a reply that came damaged or behind a print. It may be only a debug
+    /// print of the reply, so it waits to see whether a clean one follows.
+    doubtful: Vec<(Id, Bytes)>,
     /// The client's lines, waiting for a server.
     held: Vec<Bytes>,
     own_ids: u64,
@@ -85,7 +86,7 @@ impl Relay {
             calls: Vec::new(),
             asks: Vec::new(),
             orphans: Vec::new(),
-            unglued: None,
+            doubtful: Vec::new(),
             held: Vec::new(),
             own_ids: 0,
             fault: None,
@@ -110,6 +111,11 @@ impl Relay {
     /// Whether a call is in flight. Open subscriptions do not count.
     pub fn is_busy(&self) -> bool {
         !self.calls.iter().all(Open::is_subscription)
+    }
+
+    /// If so, call [`settle_doubts`](Self::settle_doubts) after a moment.
+    pub fn has_doubts(&self) -> bool {
+        !self.doubtful.is_empty()
     }
 
     pub fn take_fault(&mut self) -> Option<Fault> {

@@ -40,13 +40,29 @@ impl Relay {
             }
         } else if let Some(batch) = text.and_then(Message::parse_batch) {
             self.receive_batch(from, &batch, &line, port);
-        } else if !line.trim_ascii().is_empty() && !self.unglue(from, &line, port) {
+        } else if !line.trim_ascii().is_empty() {
             let error = Error::new(
                 Code::InvalidMessage,
                 format!("The {} sent a message that is not valid JSON in UTF-8.", name(from)),
                 format!("Report this to the {}'s authors.", name(from)),
             );
-            self.receive_damaged(from, &line, &error, port);
+            match (from, salvage::stand_in_reply(&line, &error)) {
+                (Side::Server, Some((id, reply))) if self.awaits(Side::Client, id.json()) => {
+                    port.stray(&line);
+                    self.doubtful.retain(|(other, _)| !other.matches(id.json()));
+                    self.doubtful.push((id, reply));
+                }
+                _ => self.receive_damaged(from, &line, &error, port),
+            }
+        }
+    }
+
+    /// No clean reply has followed, so the doubtful ones count.
+    pub fn settle_doubts(&mut self, port: &mut impl Port) {
+        for (id, reply) in std::mem::take(&mut self.doubtful) {
+            if self.awaits(Side::Client, id.json()) {
+                self.receive(Side::Server, reply, port);
+            }
         }
     }
 
@@ -81,21 +97,6 @@ impl Relay {
         }
     }
 
-    /// A print without a newline ends up in front of the server's next reply.
-    fn unglue(&mut self, from: Side, line: &Bytes, port: &mut impl Port) -> bool {
-        let Some(start) = memchr::memmem::find(line, b"{\"").filter(|_| from == Side::Server)
-        else {
-            return false;
-        };
-        let reply = str::from_utf8(&line[start..]).ok().and_then(Message::parse);
-        let id = reply.filter(|reply| reply.has_version && reply.is_reply()).and_then(|r| r.id);
-        let Some(id) = id.filter(|&id| self.awaits(Side::Client, id)) else { return false };
-        port.stray(&line[..start]);
-        self.receive(from, line.slice(start..), port);
-        self.unglued = Some(Id::new(id.get()));
-        true
-    }
-
     fn receive_damaged(&mut self, from: Side, line: &[u8], error: &Error, port: &mut impl Port) {
         if from == Side::Server {
             port.stray(line);
@@ -112,13 +113,13 @@ impl Relay {
 
     /// Ends the request that `from` meant to answer, as if it had answered with `error`.
     fn fail_reply(&mut self, from: Side, id: &str, error: &Error, port: &mut impl Port) {
-        if self.open_from(from.other()).iter().any(|open| open.id.matches(id)) {
+        if self.awaits(from.other(), id) {
             self.receive(from, compose::error_reply(id, error), port);
         }
     }
 
-    fn awaits(&mut self, asker: Side, id: &RawValue) -> bool {
-        self.open_from(asker).iter().any(|open| open.id.matches(id.get()))
+    fn awaits(&mut self, asker: Side, id: &str) -> bool {
+        self.open_from(asker).iter().any(|open| open.id.matches(id))
     }
 
     fn judge(
@@ -130,7 +131,8 @@ impl Relay {
     ) -> Verdict {
         let is_message = message.has_version
             || from == Side::Client
-            || (message.is_reply() && message.id.is_some_and(|id| self.awaits(Side::Client, id)));
+            || (message.is_reply()
+                && message.id.is_some_and(|id| self.awaits(Side::Client, id.get())));
         if !is_message {
             port.stray(message.text.as_bytes());
             return Verdict::Drop;
@@ -194,7 +196,6 @@ impl Relay {
             if request.is("initialize") {
                 self.session = Session::default();
             }
-            self.unglued.take_if(|unglued| unglued.matches(id.get()));
             open.purpose = match Change::asked_by(request) {
                 Some(change) => Purpose::Change(change),
                 None if request.is("subscriptions/listen") => Purpose::Listen {
@@ -241,16 +242,13 @@ impl Relay {
         }
         let waiting = self.open_from(from.other());
         let Some(index) = waiting.iter().position(|open| open.id.matches(id)) else {
-            let is_stale = match from {
-                Side::Server => self.unglued.take_if(|unglued| unglued.matches(id)).is_some(),
-                Side::Client => {
-                    self.phase == Phase::Down
-                        || self.orphans.iter().any(|orphan| orphan.matches(id))
-                }
-            };
+            let is_stale = from == Side::Client
+                && (self.phase == Phase::Down
+                    || self.orphans.iter().any(|orphan| orphan.matches(id)));
             return if is_stale { Verdict::Drop } else { Verdict::Forward };
         };
         let open = waiting.remove(index);
+        self.doubtful.retain(|(doubted, _)| from == Side::Client || !doubted.matches(id));
         port.finish(open.call, Ending::Answered(bytes));
         match open.purpose {
             Purpose::ReplayedHandshake => {
