@@ -12,10 +12,12 @@ use tauri::{Manager, RunEvent};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_single_instance::init(|app, _, _| window::show(app, None)))
+        .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_shell::init())
         .invoke_handler(tauri::generate_handler![
             commands::ask,
             commands::start_hub,
+            commands::pick_folder,
             commands::take_wanted_call,
             commands::quit
         ])

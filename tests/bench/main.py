@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 
 import relay
+import sandbox
 from harness import scratch_machine
 
-BENCHMARKS = {"relay": relay.measure}
+BENCHMARKS = {"relay": relay.measure, "sandbox": sandbox.measure}
 
 for name in sys.argv[2:] or BENCHMARKS:
     print(f"\n## {name}\n")

@@ -136,3 +136,31 @@ fn the_sample_call_leads_to_activity_which_works_by_keyboard_and_shows_payloads_
     drop(window);
     Window::open(&world).shows(ROWS, "call 699.");
 }
+
+#[test]
+fn the_mini_cc_page_shows_what_is_enforced_sets_the_folder_and_runs_code() {
+    let world = World::with_keyring();
+    let window = Window::open(&world);
+    window.press("mini-cc");
+    window.shows("[aria-label=Sandbox]", "Cannot open a socket");
+    window.shows("[aria-label=Interpreters]", "matplotlib 3.");
+
+    window.type_into("Working folder", "/../.ssh");
+    window.press("Save");
+    window.shows("[aria-label=Sandbox]", "[workdir_refused]");
+    window.type_into("Working folder", "-notes");
+    window.press("Save");
+    until("the setting", || world.ok(&["doctor", "mini-cc"]).contains(".ssh-notes"));
+
+    window.press("Run");
+    window.shows("[aria-label=Output]", "285");
+    until("the plot", || {
+        window.script("return document.querySelector('.picture').naturalWidth").as_u64() > Some(100)
+    });
+    window.press("SQL");
+    window.click("//*[@aria-label='Code']");
+    window.type_into("Code", "SELECT 'typed' || 'in';");
+    window.press("Run");
+    window.shows("[aria-label=Output]", "typedin");
+    assert_eq!(world.log("tool:execute_code outcome:ok").len(), 2);
+}

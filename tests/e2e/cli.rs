@@ -48,6 +48,10 @@ fn log_follows_calls_as_they_end_and_shows_slow_ones_meanwhile() {
     assert_eq!(next(), "tools/call pending");
     peer.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": hanging } }));
     assert_eq!(next(), "tools/call cancelled");
+    drop(peer);
+    world.ok(&["hub", "stop"]);
+    let _peer = world.connect("fx");
+    assert!(next().starts_with("initialize"));
 }
 
 #[test]
@@ -92,4 +96,20 @@ fn data_is_private_and_versioned() {
     );
     let db = rusqlite::Connection::open(data.join("audit.db")).unwrap();
     assert_eq!(db.query_row("PRAGMA user_version", [], |row| row.get(0)), Ok(1));
+}
+
+#[test]
+fn a_stopped_hub_leaves_one_whole_file_and_a_damaged_one_is_set_aside() {
+    let world = World::bare().with_fixture();
+    let data = world.home.join(".mcp-tray");
+    world.ok(&["call", "fx", "whoami"]);
+    world.ok(&["hub", "stop"]);
+    std::fs::copy(data.join("audit.db"), world.home.join("copy.db")).unwrap();
+    let copy = rusqlite::Connection::open(world.home.join("copy.db")).unwrap();
+    assert_eq!(copy.query_row("SELECT count(*) FROM calls", [], |row| row.get(0)), Ok(2));
+
+    std::fs::write(data.join("audit.db"), "not a database, but all that is left of one").unwrap();
+    world.ok(&["call", "fx", "whoami"]);
+    assert!(world.run(&["list"], "").stderr.contains("audit.damaged-"));
+    assert_eq!(world.files_holding("all that is left of one").len(), 1);
 }

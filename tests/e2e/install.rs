@@ -70,6 +70,7 @@ fn after_edits_uninstall_keeps_them_and_returns_todays_token() {
     world.set_secret("github", "GITHUB_TOKEN", "rotated-token");
     world.write_claude_file(&world.read_claude_file().replace("Ctrl+Space", "F1"));
     assert!(world.run(&["remove", "github"], "").stderr.contains("still has an entry"));
+    world.fails(&["add", "github", "--", "true"], "server_exists");
     world.ok(UNINSTALL);
     let expected = claude_config().replace("Ctrl+Space", "F1").replace(TOKEN, "rotated-token");
     let [restored, expected] = [world.read_claude_file(), expected]
@@ -168,4 +169,27 @@ fn entries_outlive_the_installing_program_and_find_a_custom_data_folder() {
             .success()
     );
     assert_eq!(world.read_claude_file(), claude_config());
+}
+
+#[test]
+fn a_value_that_turns_out_to_be_a_secret_leaves_everything_that_install_kept() {
+    let world = with_claude(World::with_keyring());
+    world.ok(INSTALL);
+    world.set_secret("github", "GITHUB_HOST", "example.com");
+    let kept = world.files_holding("example.com");
+    assert!(kept.iter().all(|file| file.ends_with("bin/mcp-tray")), "{kept:?}");
+    world.ok(UNINSTALL);
+    assert!(
+        world.read_claude_file().contains("example.com")
+            && world.read_claude_file().contains(TOKEN)
+    );
+}
+
+#[test]
+fn the_token_of_an_entry_that_was_deleted_can_be_deleted_too() {
+    let world = with_claude(World::with_keyring());
+    world.ok(INSTALL);
+    world.write_claude_file("{}");
+    assert_eq!(world.run(&["remove", "github"], "").stderr, "");
+    assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 0);
 }

@@ -95,6 +95,10 @@ fn screenshots() {
         shoot("activity-no-match", "No calls match");
         window.press("Servers");
         shoot("servers", "Failing");
+        window.press("mini-cc");
+        shoot("mini-cc-empty", "Interpreters");
+        window.press("Run");
+        shoot("mini-cc", "Figures shown");
         window.press("Clients");
         window.press("Uninstall…");
         shoot("clients-uninstall", "returns to the file");

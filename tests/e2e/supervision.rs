@@ -158,6 +158,7 @@ fn a_command_is_found_on_the_login_shells_path() {
     let world = World::bare();
     std::fs::create_dir(world.home.join("tools")).unwrap();
     std::os::unix::fs::symlink(python(), world.home.join("tools/hidden-python")).unwrap();
+    world.ok(&["add", "early", "--", "hidden-python"]);
     std::fs::write(world.home.join(".profile"), "echo Welcome\nPATH=\"$HOME/tools:$PATH\"\n")
         .unwrap();
     world.ok(&["add", "fx", "--", "hidden-python", &mcp_tray_tests::fixture("server.py")]);
@@ -189,7 +190,7 @@ fn a_hub_gives_way_to_a_newer_program_once_no_call_is_in_flight() {
         };
         writeln!(socket, "{}", json!({ "caller": caller, "request": { "GetStatus": {} } }))
             .unwrap();
-        BufReader::new(socket).lines().next().unwrap().unwrap()
+        BufReader::new(socket).lines().nth(1).unwrap().unwrap()
     };
     let (hub, mut peer) = (world.hub_pid(), world.connect("fx"));
     assert!(ask_as("0.0.1").contains("\"pid\""));

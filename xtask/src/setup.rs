@@ -24,6 +24,8 @@ const TEST_PACKAGES: &[&str] = &[
     "fonts-dejavu-core",
     "python3",
     "python3-venv",
+    "ruby",
+    "golang-go",
 ];
 
 pub fn for_building() -> Result<()> {

@@ -12,7 +12,7 @@ import { cancel, perform, previewUninstall, type Progress, useProgress } from ".
 const STATES: Record<ClientState, Look> = {
   not_found: { icon: CircleDashed, tone: "muted", label: "Not found on this computer" },
   not_installed: { icon: CircleDashed, tone: "muted", label: "Found on this computer" },
-  partial: { icon: CircleAlert, tone: "warn", label: "Some servers are not on record" },
+  partial: { icon: CircleAlert, tone: "warn", label: "Its file has changed; install again" },
   installed: { icon: CircleCheck, tone: "good", label: "Installed" },
   unreadable: { icon: CircleX, tone: "bad", label: "Its file cannot be read" },
 };
@@ -23,7 +23,11 @@ interface Props {
 }
 
 export function ClientCard({ client }: { client: ClientInfo }): ReactElement {
-  const progress = useProgress(client.id);
+  const latest = useProgress(client.id);
+  // The file may have been changed again since, by hand or from the command line.
+  const isOutdated =
+    latest?.step === "done" && (latest.operation === "install") !== (client.state === "installed");
+  const progress = isOutdated ? undefined : latest;
   const change = progress?.step === "done" ? progress.change : undefined;
   const preview = progress?.step === "confirming" ? progress.preview : undefined;
   const warnings = new Set([...(change?.warnings ?? []), ...client.warnings]);
@@ -117,7 +121,9 @@ function Report({ client: { name }, progress }: Props): ReactElement | null {
   const label =
     progress.operation === "install"
       ? `Done. Start ${name}, and its calls appear under Activity.`
-      : `Done. ${name} has its own entries and tokens back.`;
+      : progress.change.warnings.length > 0
+        ? "Done, with the exceptions below."
+        : `Done. ${name} has its own entries and tokens back.`;
   return (
     <p role="status">
       <Status look={{ icon: CircleCheck, tone: "good", label }} />

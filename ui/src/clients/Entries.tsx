@@ -19,6 +19,7 @@ import type { Check, EntryAction, EntryChange } from "../hub/types";
 const ACTIONS: Record<EntryAction, Look & { tokens?: string }> = {
   add: { icon: CirclePlus, tone: "plain", label: "Will be added" },
   wrap: { icon: Route, tone: "plain", label: "Will be on record", tokens: "moves to the keyring" },
+  mend: { icon: Route, tone: "warn", label: "Needs updating", tokens: "in the keyring" },
   keep: { icon: CircleCheck, tone: "good", label: "On record", tokens: "in the keyring" },
   skip: { icon: CircleAlert, tone: "warn", label: "Not on record" },
   restore: {

@@ -14,6 +14,7 @@ export function ask<Name extends keyof Api>(
 }
 
 export const startHub = (): Promise<void> => invoke("start_hub");
+export const pickFolder = (): Promise<string | null> => invoke("pick_folder");
 export const quit = (): Promise<void> => invoke("quit");
 
 /** Hears of each call that is picked in the tray. Returns a function that stops hearing. */

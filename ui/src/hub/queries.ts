@@ -36,6 +36,8 @@ observe((event) => {
     case "servers":
       refresh("GetStatus");
       return refresh("ListServers");
+    case "settings":
+      return refresh("InspectMiniCc");
     case "clients":
       return refresh("ListClients");
     case "calls":

@@ -27,6 +27,7 @@ entries: Array<EntryChange>,
 not_covered: string, warnings: Array<string>, error: HubError | null, };
 export type ClientState = "not_found" | "not_installed" | "partial" | "installed" | "unreadable";
 export type Code = "invalid_input" | "limit_exceeded" | "file_access" | "config_invalid" | "hub_unavailable" | "hub_lost" | "hub_outdated" | "unknown_server" | "server_exists" | "server_stopped" | "command_not_found" | "server_failed" | "server_restarted" | "server_refused" | "invalid_message" | "audit_unavailable" | "keyring_absent" | "keyring_locked" | "secret_missing" | "unknown_client" | "client_running" | "client_config_invalid" | "sandbox_unavailable" | "interpreter_missing" | "workdir_refused";
+export type Confinement = { attempt: string, refused: boolean, };
 export type Connect = { server: string, 
 /**
  * Runs in place of the saved command, and gets no keyring secrets.
@@ -34,7 +35,8 @@ export type Connect = { server: string,
 command: Array<string>, };
 export type Control = "start" | "stop" | "restart";
 export type ControlServer = { name: string, action: Control, };
-export type EntryAction = "add" | "wrap" | "keep" | "skip" | "restore" | "remove";
+export type Diagnose = { server: string | null, };
+export type EntryAction = "add" | "wrap" | "mend" | "keep" | "skip" | "restore" | "remove";
 export type EntryChange = { 
 /**
  * The entry's key in the client's file.
@@ -48,7 +50,12 @@ command: Array<string>,
  * The names of the tokens that are, or will be, in the keyring.
  */
 secrets: Array<string>, note: string | null, };
-export type Event = { "changed": "everything" } | { "changed": "servers" } | { "changed": "clients" } | { "changed": "calls", ids: Array<number>, };
+export type Event = { "changed": "everything" } | { "changed": "servers" } | { "changed": "settings" } | { "changed": "clients" } | { "changed": "calls", ids: Array<number>, };
+export type Finding = { subject: string, 
+/**
+ * What was seen to work.
+ */
+detail: string, fault: HubError | null, };
 export type GetCall = { id: number, };
 export type GetStatus = Record<symbol, never>;
 export type HubError = { code: Code, cause: string, fix: string, };
@@ -57,6 +64,21 @@ export type HubStatus = { pid: number, version: string, home: string, connection
  * Faults that outlast one request, such as a config.toml that does not parse.
  */
 problems: Array<HubError>, };
+export type InspectMiniCc = Record<symbol, never>;
+export type Language = "python" | "javascript" | "sql" | "ruby" | "go";
+export type LanguageInfo = { language: Language, 
+/**
+ * Such as `Python 3.12.1`. Empty if there is an `error`.
+ */
+interpreter: string, 
+/**
+ * `None` for an engine that is built in.
+ */
+program: string | null, 
+/**
+ * The well-known ones that it has.
+ */
+packages: Array<string>, error: HubError | null, };
 export type ListCalls = { query: string, 
 /**
  * Include handshakes, lists and pings.
@@ -68,10 +90,27 @@ protocol: boolean, before: number | null,
 ids: Array<number> | null, limit: number, };
 export type ListClients = Record<symbol, never>;
 export type ListServers = Record<symbol, never>;
+export type MiniCcInfo = { 
+/**
+ * Empty if the settings name a folder that is refused.
+ */
+workdir: string, read_folders: Array<string>, write_folders: Array<string>, network: boolean, 
+/**
+ * The limits of a run, in a sentence.
+ */
+limits: string, languages: Array<LanguageInfo>, 
+/**
+ * What enforces the sandbox.
+ */
+mechanism: string, confinements: Array<Confinement>, 
+/**
+ * Why no code can run.
+ */
+error: HubError | null, };
 export type Notes = { notes: Array<string>, warnings: Array<string>, };
 export type Operation = "install" | "uninstall";
 export type Outcome = "pending" | "held" | "ok" | "error" | "input_required" | "denied" | "cancelled" | "interrupted";
-export type ReadLog = { query: string, limit: number, follow: boolean, };
+export type ReadLog = { query: string, after: number, limit: number, follow: boolean, };
 export type RemoveSecret = { server: string, key: string, };
 export type RemoveServer = { name: string, };
 export type RunSample = { client: string, };
@@ -121,6 +160,8 @@ export interface Api {
   SetOption: { request: SetOption; reply: null };
   CallTool: { request: CallTool; reply: ToolResult };
   RunSample: { request: RunSample; reply: ToolResult };
+  InspectMiniCc: { request: InspectMiniCc; reply: MiniCcInfo };
+  Diagnose: { request: Diagnose; reply: Array<Finding> };
   ListClients: { request: ListClients; reply: Array<ClientInfo> };
   ChangeClient: { request: ChangeClient; reply: ClientChange };
   AwaitClientExit: { request: AwaitClientExit; reply: boolean };

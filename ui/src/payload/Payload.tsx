@@ -1,5 +1,6 @@
 import "./payload.css";
 
+import { File } from "lucide-react";
 import type { ReactElement } from "react";
 
 import { Text } from "../components/Text";
@@ -9,7 +10,7 @@ import { asObject, type Json, type JsonObject, pretty } from "./json";
 /** Not SVG, which is a document and not a picture. */
 const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** With more parts than this, a payload reads better as JSON. */
-const MOST_PARTS = 40;
+const MOST_PARTS = 100;
 
 export function JsonBlock({ value }: { value: Json }): ReactElement {
   return <Code text={pretty(value)} language="json" />;
@@ -65,7 +66,7 @@ export function Result({ value }: { value: Json }): ReactElement {
 }
 
 function Block({ block }: { block: JsonObject }): ReactElement {
-  const { type, text, data, mimeType } = block;
+  const { type, text, data, mimeType, name, uri } = block;
   if (type === "text" && typeof text === "string") return <Code text={text} />;
   if (type === "image" && typeof data === "string" && PICTURES.includes(mimeType as string)) {
     return (
@@ -74,6 +75,16 @@ function Block({ block }: { block: JsonObject }): ReactElement {
         alt="A picture in the result"
         src={`data:${mimeType as string};base64,${data}`}
       />
+    );
+  }
+  if (type === "resource_link" && typeof name === "string" && typeof uri === "string") {
+    return (
+      <p className="row" title={uri}>
+        <File aria-label="Link to" />
+        <code>
+          <Text>{name}</Text>
+        </code>
+      </p>
     );
   }
   return <JsonBlock value={block} />;

@@ -1,7 +1,7 @@
 import "./shell.css";
 
 import { useQuery } from "@tanstack/react-query";
-import { type ReactElement, useEffect, useState } from "react";
+import { lazy, type ReactElement, Suspense, useEffect, useState } from "react";
 
 import { Activity } from "../activity/Activity";
 import type { Filter } from "../activity/feed";
@@ -14,6 +14,9 @@ import { Servers } from "../servers/Servers";
 import { Welcome } from "../welcome/Welcome";
 import { HubDown } from "./HubDown";
 import { Sidebar, type View } from "./Sidebar";
+
+// Its editor is most of the code that the window could load.
+const MiniCc = lazy(() => import("../mini-cc/MiniCc"));
 
 const EVERY_CALL: Filter = { query: "", protocol: false };
 
@@ -55,6 +58,7 @@ export function App(): ReactElement {
     if (status.error) return <HubDown error={status.error} />;
     if (view === "Servers") return <Servers onShowCalls={showCallsOf} />;
     if (view === "Clients") return <Clients />;
+    if (view === "mini-cc") return <MiniCc />;
     if (isFirstRun) return <Welcome />;
     if (!calls.rows && !calls.error) return null;
     return (
@@ -78,7 +82,9 @@ export function App(): ReactElement {
               <Problem error={problem} />
             </div>
           ))}
-        <div className="view">{content()}</div>
+        <div className="view">
+          <Suspense>{content()}</Suspense>
+        </div>
       </main>
     </div>
   );

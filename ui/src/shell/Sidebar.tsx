@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Activity, AppWindow, CircleX, Power, Server } from "lucide-react";
+import { Activity, AppWindow, CircleX, Power, Server, SquareTerminal } from "lucide-react";
 import type { ReactElement } from "react";
 
 import icon from "../../../icons/icon.svg";
@@ -8,7 +8,7 @@ import { Status } from "../components/Status";
 import { quit } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 
-const VIEWS = { Activity, Servers: Server, Clients: AppWindow };
+const VIEWS = { Activity, Servers: Server, Clients: AppWindow, "mini-cc": SquareTerminal };
 export type View = keyof typeof VIEWS;
 
 interface Props {

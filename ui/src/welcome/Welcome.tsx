@@ -16,7 +16,7 @@ export function Welcome(): ReactElement {
           <h1>Welcome to MCP Tray</h1>
           <p className="muted">
             See every tool call that your AI makes, keep its tokens in the keyring, and let it run
-            code in a sandbox. Uninstall undoes it all.
+            code in a sandbox.
           </p>
         </header>
         <ClientCards />

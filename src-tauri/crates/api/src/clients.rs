@@ -45,6 +45,8 @@ pub enum EntryAction {
     Add,
     /// Routed through `connect`.
     Wrap,
+    /// Routed already, but edited since, or still holding a token.
+    Mend,
     /// Routed already.
     Keep,
     /// Left as it is and not on record; `note` says why.

@@ -7,6 +7,7 @@ mod clients;
 mod error;
 mod home;
 pub mod limits;
+mod mini_cc;
 pub mod requests;
 mod servers;
 #[cfg(test)]
@@ -19,6 +20,7 @@ pub use clients::{
 };
 pub use error::{Code, Context, Error, Result};
 pub use home::Home;
+pub use mini_cc::{Confinement, Finding, Language, LanguageInfo, MiniCcInfo};
 pub use servers::{Control, MINI_CC, ServerInfo, ServerState};
 
 /// This program's version. The newer of two programs runs the hub.

@@ -1,5 +1,6 @@
-//! The hub API. A connection carries one [`Hello`] line, then lines of `Result<Reply, Error>`:
-//! one for most requests, many for [`ReadLog`] and [`Watch`]. Closing it abandons the request.
+//! The hub API. The hub greets a connection with a line, the caller sends one [`Hello`], and lines
+//! of `Result<Reply, Error>` follow: one for most requests, many for [`ReadLog`] and [`Watch`].
+//! Closing the connection abandons the request.
 
 use std::collections::BTreeMap;
 
@@ -8,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    CallDetail, CallId, CallSummary, Caller, ClientChange, ClientInfo, Control, Operation,
-    ServerInfo,
+    CallDetail, CallId, CallSummary, Caller, ClientChange, ClientInfo, Control, Finding,
+    MiniCcInfo, Operation, ServerInfo,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -83,6 +84,11 @@ requests! {
     /// Runs a small program in whichever language this machine has.
     RunSample { client: String } -> ToolResult;
 
+    /// Finds the interpreters, and has the sandbox prove itself.
+    InspectMiniCc {} -> MiniCcInfo;
+    /// Checks one server, or else everything that is set up.
+    Diagnose { server: Option<String> } -> Vec<Finding>;
+
     ListClients {} -> Vec<ClientInfo>;
     /// Fails with `client_running` while the client runs, unless this is a dry run.
     ChangeClient { client: String, operation: Operation, dry_run: bool } -> ClientChange;
@@ -101,7 +107,7 @@ requests! {
     } -> Vec<CallSummary>;
     GetCall { id: CallId } -> Option<CallDetail>;
     /// Streams the newest `limit` matching calls (0: all), oldest first, then `None`.
-    ReadLog { query: String, limit: u32, follow: bool } -> Option<CallDetail>;
+    ReadLog { query: String, after: CallId, limit: u32, follow: bool } -> Option<CallDetail>;
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -136,6 +142,7 @@ pub enum Event {
     Everything,
     /// Servers or the hub's status.
     Servers,
+    Settings,
     Clients,
     Calls {
         ids: Vec<CallId>,

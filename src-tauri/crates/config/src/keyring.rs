@@ -77,6 +77,11 @@ impl Keyring {
         self.read(&unseen).map(drop)
     }
 
+    /// The server's next start reads its tokens afresh.
+    pub fn forget(&self, server: &str) {
+        self.cache.lock().retain(|id, _| id.server != server);
+    }
+
     /// One server's tokens by key, all of which must exist.
     pub fn tokens(&self, ids: &[SecretId]) -> Result<BTreeMap<String, String>> {
         self.load(ids)?;

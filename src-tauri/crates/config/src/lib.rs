@@ -3,10 +3,12 @@
 mod edit;
 mod keyring;
 pub mod keyring_helper;
+mod mini_cc;
 mod model;
 mod server;
 
 pub use edit::Draft;
 pub use keyring::{Keyring, SecretId};
-pub use model::{Config, MiniCc};
+pub use mini_cc::{MOST_SECONDS, MiniCc};
+pub use model::Config;
 pub use server::{Server, check_secret_key, check_server_name, secret_placeholder};

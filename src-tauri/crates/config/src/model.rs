@@ -4,7 +4,7 @@ use std::path::Path;
 use api::{Code, Error, Result};
 use serde::Deserialize;
 
-use crate::{SecretId, Server, check_server_name};
+use crate::{MiniCc, SecretId, Server, check_server_name};
 
 pub const FORMAT_VERSION: i64 = 1;
 
@@ -17,12 +17,6 @@ pub struct Config {
     #[serde(rename = "mini-cc")]
     pub mini_cc: MiniCc,
     pub servers: BTreeMap<String, Server>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct MiniCc {
-    pub workdir: Option<String>,
 }
 
 impl Config {

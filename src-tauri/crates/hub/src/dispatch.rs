@@ -10,10 +10,11 @@ use serde_json::value::RawValue;
 
 use crate::blocking;
 use crate::connection::{Connection, Target};
-use crate::handlers::{call, clients, log, observe, secrets, servers};
+use crate::handlers::{call, clients, doctor, log, observe, secrets, servers};
 use crate::state::{Hub, Stage};
 
 pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
+    let _ = link.send(&api::version()).await;
     let Some(line) = link.lines.next().await else { return };
     let (caller, request) = match read_hello(&hub, line) {
         Ok(hello) => hello,
@@ -60,7 +61,7 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         Request::AddServer(request) => {
             reply(&mut link, servers::add(hub, caller, request).await).await
         }
-        Request::RemoveServer(request) => run!(servers::remove(&hub, &request.name)),
+        Request::RemoveServer(request) => run!(servers::remove(&hub, &caller, &request.name)),
         Request::ControlServer(request) => {
             reply(&mut link, servers::control(hub, request).await).await
         }
@@ -72,6 +73,16 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         }
         Request::RunSample(request) => {
             reply_unless_abandoned(link, call::sample(&hub, caller, request.client)).await
+        }
+        Request::InspectMiniCc(_) => {
+            reply(
+                &mut link,
+                Ok(mini_cc::inspect(&hub.home, &hub.config().mini_cc, caller.env).await),
+            )
+            .await
+        }
+        Request::Diagnose(request) => {
+            reply_unless_abandoned(link, doctor::diagnose(&hub, caller, request.server)).await
         }
         Request::ListClients(_) => run!(Ok(clients::list(&hub, &caller.env))),
         Request::ChangeClient(request) => {

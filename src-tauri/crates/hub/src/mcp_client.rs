@@ -1,11 +1,14 @@
 //! The hub's own calls. Results stay raw text, so that no field or digit is lost.
 
+use std::time::Duration;
+
 use api::{Code, Error, Result};
 use ipc::{Activity, Line, Link};
 use relay::{Message, compose, json};
 use serde_json::json;
 use serde_json::value::RawValue;
 
+const HANDSHAKE_TIME: Duration = Duration::from_secs(60);
 const HANDSHAKE_VERSION: &str = "2025-11-25";
 /// The first version without a handshake.
 const MODERN_VERSION: &str = "2026-07-28";
@@ -19,6 +22,21 @@ pub struct McpClient<'a> {
 
 impl<'a> McpClient<'a> {
     pub async fn connect(link: &'a mut Link, name: &str) -> Result<Self> {
+        tokio::time::timeout(HANDSHAKE_TIME, Self::shake_hands(link, name)).await.unwrap_or_else(
+            |_| {
+                Err(Error::new(
+                    Code::ServerFailed,
+                    format!(
+                        "The server did not answer the handshake within {} s.",
+                        HANDSHAKE_TIME.as_secs()
+                    ),
+                    "Check that its command starts an MCP server on stdio, and read its log.",
+                ))
+            },
+        )
+    }
+
+    async fn shake_hands(link: &'a mut Link, name: &str) -> Result<Self> {
         let mut client = Self { link, last_id: 0, meta: None };
         let info = json!({ "name": name, "version": api::version() });
         let hello = [

@@ -67,7 +67,7 @@ impl Server {
         drop(listener);
         hub.advance(Stage::Deaf);
         let _ = timeout(HANDOVER / 2, hub.registry.all_closed()).await;
-        if let Err(error) = hub.audit.flush() {
+        if let Err(error) = hub.audit.close() {
             eprintln!("{error}");
         }
         sleep(LAST_REPLIES).await;

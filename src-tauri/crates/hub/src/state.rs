@@ -102,6 +102,7 @@ impl Hub {
             drop(current);
             self.registry.config_changed(&before, &after);
             self.read_secrets();
+            let _ = self.events.send(Event::Settings);
         }
     }
 

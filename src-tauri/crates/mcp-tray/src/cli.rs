@@ -70,6 +70,11 @@ Examples:
     Stop { name: String },
     /// Start a server afresh behind its open connections
     Restart { name: String },
+    /// Find and explain faults, and show what the sandbox enforces
+    Doctor {
+        /// Check this server alone
+        name: Option<String>,
+    },
     /// Call one tool, on record like any other call
     #[command(
         after_help = "Example:\n  mcp-tray call mini-cc execute_code '{\"language\": \"python\", \"code\": \"print(6 * 7)\"}'"
@@ -110,7 +115,9 @@ Examples:
     #[command(name = sandbox::KEEPER_COMMAND, hide = true)]
     SandboxKeeper,
     #[command(name = sandbox::PROBE_COMMAND, hide = true)]
-    SandboxProbe { outside: PathBuf, port: u16 },
+    SandboxProbe { outside: PathBuf, port: u16, pid: u32 },
+    #[command(name = engines::COMMAND, hide = true)]
+    Engine { engine: String, file: PathBuf },
 }
 
 #[derive(Args)]

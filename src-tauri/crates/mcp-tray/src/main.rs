@@ -37,10 +37,12 @@ fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::SandboxKeeper => {
             return sandbox::keep().map(succeed).map_err(|error| helper_failed(&error));
         }
-        Command::SandboxProbe { outside, port } => {
-            sandbox::probe(&outside, port);
-            return Ok(ExitCode::SUCCESS);
+        Command::SandboxProbe { outside, port, pid } => {
+            return sandbox::probe(&outside, port, pid)
+                .map(succeed)
+                .map_err(|error| helper_failed(&error));
         }
+        Command::Engine { engine, file } => return Ok(engines::run(&engine, &file)),
         Command::Hub(HubCommand::Run) => Builder::new_multi_thread(),
         _ => Builder::new_current_thread(),
     };

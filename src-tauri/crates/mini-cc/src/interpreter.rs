@@ -1,89 +1,210 @@
 //! Finding the user's own interpreters, behind whatever shim or virtual environment.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use api::{Environment, Result};
+use api::{Code, Context, Environment, Error, Language, Result};
 use serde::Deserialize;
 
-use crate::language::Language;
-use crate::places::{Places, resolve};
+use crate::language::{missing, traits};
+use crate::setup::Setup;
 
 const PROBE_DEADLINE: Duration = Duration::from_secs(10);
+/// Most machines lack some language, and the shell should not be asked each time.
+const SHELL_FRESHNESS: Duration = Duration::from_secs(30);
+/// Enough for shims to choose a version, and nothing that names code to load.
+const PROBE_VARIABLES: &[&str] = &[
+    "HOME",
+    "PATH",
+    "PYENV_ROOT",
+    "PYENV_VERSION",
+    "RBENV_ROOT",
+    "RBENV_VERSION",
+    "ASDF_DATA_DIR",
+    "MISE_DATA_DIR",
+    "VOLTA_HOME",
+    "GEM_HOME",
+    "GEM_PATH",
+    "NODE_PATH",
+    "SYSTEMROOT",
+];
 /// The parts of an installation that code needs. The rest may be someone's files: a prefix can
 /// be the home folder or a project.
-const INSTALLATION: &[&str] = &["bin", "lib", "lib64", "include", "share", "ssl", "pyvenv.cfg"];
+const INSTALLATION: &[&str] =
+    &["bin", "lib", "lib64", "include", "share", "ssl", "etc/fonts", "pyvenv.cfg"];
 
-/// As the interpreter's probe reports it.
-#[derive(Debug, Deserialize)]
 pub struct Interpreter {
+    /// Such as `Python 3.12.1`.
+    pub title: String,
     pub program: PathBuf,
-    prefixes: Vec<PathBuf>,
-    libraries: Vec<PathBuf>,
+    /// The built-in engine that `program`, which is ours, is to run.
+    pub engine: Option<&'static str>,
+    pub readable: Vec<PathBuf>,
+    /// What it needs to find its packages when HOME is not the user's.
+    pub env: BTreeMap<String, String>,
+    pub packages: Vec<String>,
+    /// Node's own modules.
+    pub built_in_modules: Vec<String>,
 }
 
-/// The programs that may be the interpreter, on the client's PATH or else the login shell's.
-pub async fn candidates(language: Language, env: &Environment) -> Vec<PathBuf> {
-    let search = |folders: Vec<PathBuf>| -> Vec<PathBuf> {
-        let path = std::env::join_paths(folders.iter().filter(|folder| folder.is_absolute())).ok();
-        let found =
-            language.commands().iter().flat_map(|name| which::which_in_global(name, path.clone()));
-        found.flatten().collect()
-    };
-    match search(env.get("PATH").into_iter().flat_map(std::env::split_paths).collect()) {
-        found if found.is_empty() => search(upstream::login_shell_path(env).await),
-        found => found,
-    }
+/// What a probe prints.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Probed {
+    program: PathBuf,
+    version: String,
+    prefixes: Vec<PathBuf>,
+    libraries: Vec<PathBuf>,
+    env: BTreeMap<String, String>,
+    packages: Vec<String>,
+    built_in_modules: Vec<String>,
 }
 
 impl Interpreter {
-    pub async fn find(language: Language, env: &Environment, workdir: &Path) -> Result<Self> {
-        // The probe runs unconfined, so it must be nothing that code could have written.
-        let is_trusted =
-            |program: &PathBuf| !program.ancestors().any(|part| resolve(part).starts_with(workdir));
-        for program in candidates(language, env).await.into_iter().filter(is_trusted) {
-            if let Ok(Some(found)) =
-                tokio::time::timeout(PROBE_DEADLINE, Self::ask(language, &program, env)).await
-            {
-                return Ok(found);
+    pub async fn find(language: Language, setup: &Setup) -> Result<Self> {
+        let named = setup.settings.interpreters.get(&language);
+        let quickjs = || Self::built_in(engines::QUICKJS, "QuickJS".into());
+        match (language, named.map(String::as_str)) {
+            (Language::Sql, _) => {
+                Self::built_in(engines::SQLITE, format!("SQLite {}", engines::sqlite_version()))
+            }
+            (Language::JavaScript, Some(engines::QUICKJS)) => quickjs(),
+            (_, Some(named)) => Self::named(language, named, setup).await,
+            (_, None) => {
+                for program in search(traits(language).commands, &setup.env).await {
+                    if let Some(found) = Self::probe(language, &program, setup).await {
+                        return Ok(found);
+                    }
+                }
+                if language == Language::JavaScript { quickjs() } else { Err(missing(language)) }
             }
         }
-        Err(language.missing())
     }
 
-    async fn ask(language: Language, program: &Path, env: &Environment) -> Option<Self> {
-        // Enough for shims to choose a version, and nothing that names a folder to import from.
-        let variables = [
-            "HOME",
+    fn built_in(engine: &'static str, title: String) -> Result<Self> {
+        let program = sandbox::own_program().on_file("find", "mcp-tray".as_ref())?;
+        let readable = vec![program.clone()];
+        Ok(Self {
+            title,
+            program,
+            engine: Some(engine),
+            readable,
+            env: BTreeMap::new(),
+            packages: Vec::new(),
+            built_in_modules: Vec::new(),
+        })
+    }
+
+    /// `named` is a program, a name on PATH, or an environment's folder.
+    async fn named(language: Language, named: &str, setup: &Setup) -> Result<Self> {
+        let path = setup.places.expand(named);
+        let candidates = match () {
+            () if !path.is_absolute() => search(&[named], &setup.env).await,
+            () if path.is_dir() => traits(language)
+                .commands
+                .iter()
+                .map(|command| path.join("bin").join(command))
+                .collect(),
+            () => vec![path],
+        };
+        let problem = match candidates.iter().find(|program| program.exists()) {
+            None => "does not exist",
+            Some(program) if !is_trusted(program, setup) => "is in a folder that code may write to",
+            Some(program) => match Self::probe(language, program, setup).await {
+                Some(found) => return Ok(found),
+                None => "does not run as one",
+            },
+        };
+        Err(Error::new(
+            Code::ConfigInvalid,
+            format!(
+                "The {} interpreter in the settings, {named}, {problem}.",
+                traits(language).name
+            ),
+            format!("Name another with `mcp-tray set mini-cc.interpreters.{language} PATH`."),
+        ))
+    }
+
+    async fn probe(language: Language, program: &Path, setup: &Setup) -> Option<Self> {
+        if !is_trusted(program, setup) {
+            return None;
+        }
+        let mut command = tokio::process::Command::new(program);
+        command.args(traits(language).probe).current_dir(program.ancestors().last()?);
+        command.env_clear().envs(setup.env.only(PROBE_VARIABLES).iter());
+        // A shim's `#!/usr/bin/env bash` must not find something that code has left on PATH.
+        let folders = setup.env.get("PATH").into_iter().flat_map(std::env::split_paths);
+        command.env(
             "PATH",
-            "PYENV_ROOT",
-            "PYENV_VERSION",
-            "ASDF_DATA_DIR",
-            "MISE_DATA_DIR",
-            "VOLTA_HOME",
-            "SYSTEMROOT",
-        ];
-        let output = tokio::process::Command::new(program)
-            .args(language.probe())
-            .env_clear()
-            .envs(env.only(&variables).iter())
-            .current_dir(program.ancestors().last()?)
-            .stdin(Stdio::null())
-            .kill_on_drop(true)
-            .output()
-            .await
-            .ok()?;
-        serde_json::from_str(String::from_utf8_lossy(&output.stdout).lines().last()?).ok()
-    }
+            std::env::join_paths(folders.filter(|folder| is_trusted(folder, setup))).ok()?,
+        );
+        let output = tokio::time::timeout(
+            PROBE_DEADLINE,
+            command.stdin(Stdio::null()).kill_on_drop(true).output(),
+        );
+        let printed = String::from_utf8(output.await.ok()?.ok()?.stdout).ok()?;
+        let probed = match language {
+            Language::Go => read_go_env(&printed)?,
+            _ => serde_json::from_str(printed.lines().last()?).ok()?,
+        };
 
-    /// What code must be able to read for this interpreter to work.
-    pub fn readable(&self, places: &Places) -> Vec<PathBuf> {
-        let installed = self
+        let installed = probed
             .prefixes
             .iter()
             .flat_map(|prefix| INSTALLATION.iter().map(|part| prefix.join(part)));
-        let all = installed.chain(self.libraries.iter().cloned()).chain([self.program.clone()]);
-        all.filter(|path| places.may_read(path)).collect()
+        // Node looks for packages in every folder above a program.
+        let above = setup
+            .grants()
+            .ok()?
+            .workdir
+            .ancestors()
+            .skip(1)
+            .filter(|_| language == Language::JavaScript);
+        let wanted = installed
+            .chain(probed.libraries)
+            .chain(above.map(|folder| folder.join("node_modules")));
+        // Code could turn a path that it may write into a link to anywhere.
+        let is_safe = |path: &PathBuf| setup.places.may_read(path) && is_trusted(path, setup);
+        Some(Self {
+            title: format!("{} {}", traits(language).name, probed.version),
+            readable: wanted.chain([probed.program.clone()]).filter(is_safe).collect(),
+            program: probed.program,
+            engine: None,
+            env: probed.env,
+            packages: probed.packages,
+            built_in_modules: probed.built_in_modules,
+        })
+    }
+}
+
+/// A probe runs unconfined, so it must be nothing that code could have written.
+fn is_trusted(path: &Path, setup: &Setup) -> bool {
+    path.is_absolute() && setup.grants().is_ok_and(|grants| !grants.may_have_written(path))
+}
+
+fn read_go_env(printed: &str) -> Option<Probed> {
+    let (root, version) = printed.trim().split_once('\n')?;
+    let root = Path::new(root);
+    Some(Probed {
+        program: root.join("bin/go"),
+        version: version.trim_start_matches("go").into(),
+        libraries: vec![root.into()],
+        ..Probed::default()
+    })
+}
+
+/// The programs with one of these names on the client's PATH, or else on the login shell's.
+async fn search(names: &[&str], env: &Environment) -> Vec<PathBuf> {
+    let within = |folders: Vec<PathBuf>| -> Vec<PathBuf> {
+        let path = std::env::join_paths(folders.iter().filter(|folder| folder.is_absolute())).ok();
+        names.iter().flat_map(|name| which::which_in_global(name, path.clone())).flatten().collect()
+    };
+    match within(env.get("PATH").into_iter().flat_map(std::env::split_paths).collect()) {
+        found if found.is_empty() && env.get("SHELL").is_some() => {
+            within(upstream::login_shell_path(env, SHELL_FRESHNESS).await)
+        }
+        found => found,
     }
 }

@@ -1,67 +1,51 @@
-use api::{Code, Environment, Error, Result};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+//! What differs from one language to the next.
 
-use crate::interpreter;
+use api::{Code, Error, Language};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Language {
-    Python,
-    JavaScript,
+pub struct Traits {
+    /// Its usual interpreter.
+    pub name: &'static str,
+    /// The names under which that may be on PATH, best first.
+    pub commands: &'static [&'static str],
+    /// Arguments that make it tell where it and its libraries are.
+    pub probe: &'static [&'static str],
+    pub extension: &'static str,
+    source: &'static str,
 }
 
-impl Language {
-    pub const ALL: [Self; 2] = [Self::Python, Self::JavaScript];
-
-    /// The names under which its interpreter may be on PATH, best first.
-    pub fn commands(self) -> &'static [&'static str] {
-        match self {
-            Self::Python => &["python3", "python"],
-            Self::JavaScript => &["node", "nodejs"],
-        }
-    }
-
-    /// Arguments that make the interpreter print where it and its libraries are, as JSON.
-    pub fn probe(self) -> [&'static str; 2] {
-        match self {
-            Self::Python => ["-c", include_str!("scripts/probe.py")],
-            Self::JavaScript => ["-e", include_str!("scripts/probe.cjs")],
-        }
-    }
-
-    pub fn file_name(self) -> &'static str {
-        match self {
-            Self::Python => "main.py",
-            Self::JavaScript => "main.js",
-        }
-    }
-
-    pub fn missing(self) -> Error {
-        let (name, source) = match self {
-            Self::Python => ("Python 3", "python.org"),
-            Self::JavaScript => ("Node.js", "nodejs.org"),
-        };
-        Error::new(
-            Code::InterpreterMissing,
-            format!("{name} was not found on PATH."),
-            format!("Install it with your package manager or from {source}, then try again."),
-        )
-    }
-}
-
-/// Arguments for `execute_code` that add up 1 to 100, in a language that this machine has.
-pub async fn sample(env: &Environment) -> Result<Value> {
-    for (language, code) in [
-        (Language::Python, "total = sum(range(1, 101))\nprint(total)"),
-        (
-            Language::JavaScript,
-            "let total = 0;\nfor (let n = 1; n <= 100; n++) total += n;\nconsole.log(total);",
+pub fn traits(language: Language) -> Traits {
+    let (name, commands, probe, extension, source): (_, &[_], &[_], _, _) = match language {
+        // Without `site`, which would run whatever the user's .pth files name.
+        Language::Python => (
+            "Python",
+            &["python3", "python"],
+            &["-I", "-S", "-c", include_str!("scripts/probe.py")],
+            "py",
+            "python.org",
         ),
-    ] {
-        if !interpreter::candidates(language, env).await.is_empty() {
-            return Ok(json!({ "language": language, "code": code }));
+        Language::JavaScript => (
+            "Node.js",
+            &["node", "nodejs"],
+            &["-e", include_str!("scripts/probe.cjs")],
+            "js",
+            "nodejs.org",
+        ),
+        Language::Sql => ("SQLite", &[], &[], "sql", ""),
+        Language::Ruby => {
+            ("Ruby", &["ruby"], &["-e", include_str!("scripts/probe.rb")], "rb", "ruby-lang.org")
         }
-    }
-    Err(Language::Python.missing())
+        Language::Go => ("Go", &["go"], &["env", "GOROOT", "GOVERSION"], "go", "go.dev"),
+    };
+    Traits { name, commands, probe, extension, source }
+}
+
+pub fn missing(language: Language) -> Error {
+    let Traits { name, source, .. } = traits(language);
+    Error::new(
+        Code::InterpreterMissing,
+        format!("{name} was not found on PATH."),
+        format!(
+            "Install it with your package manager or from {source}, or name it with `mcp-tray set mini-cc.interpreters.{language} PATH`."
+        ),
+    )
 }

@@ -1,26 +1,29 @@
 //! mini-cc: the built-in MCP server. It runs a model's code in the sandbox, and pushes changes in
 //! its working folder.
 
-mod capture;
-mod execute;
-mod folder;
 mod interpreter;
 mod language;
 mod places;
-mod run;
+mod prompts;
+mod resources;
+mod runner;
 mod server;
-mod watch;
+mod setup;
+mod subscriptions;
+mod tools;
+mod workspace;
 
-use api::{Code, Environment, Error, Home, Result};
+use api::{Code, Environment, Error, Home, Language, MiniCcInfo, Result};
 use config::Config;
-pub use language::sample;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
+use serde_json::{Value, json};
+
+use crate::setup::Setup;
 
 /// Serves one client on stdin and stdout.
 pub async fn serve(home: &Home, env: Environment) -> Result<()> {
-    let settings = Config::load(&home.config())?.mini_cc;
-    let server = server::MiniCc::new(places::Places::new(home, &env), settings, env);
+    let server = server::MiniCc::new(Setup::new(home, &Config::load(&home.config())?.mini_cc, env));
     let failed = |error: &dyn std::error::Error| {
         Error::new(
             Code::ServerFailed,
@@ -36,6 +39,39 @@ pub async fn serve(home: &Home, env: Environment) -> Result<()> {
 }
 
 /// Refuses settings that mini-cc would refuse to run with.
-pub fn check_settings(settings: &config::MiniCc, home: &Home, env: &Environment) -> Result<()> {
-    places::Places::new(home, env).workdir(settings).map(drop)
+pub fn check_settings(home: &Home, settings: &config::MiniCc, env: &Environment) -> Result<()> {
+    Setup::new(home, settings, env.clone()).grants().map(drop)
+}
+
+pub async fn inspect(home: &Home, settings: &config::MiniCc, env: Environment) -> MiniCcInfo {
+    let setup = Setup::new(home, settings, env);
+    let (confinements, languages) = tokio::join!(sandbox::inspect(), setup.languages());
+    let proven = confinements.clone().and_then(|confinements| sandbox::require_all(&confinements));
+    MiniCcInfo {
+        workdir: setup
+            .grants()
+            .map(|grants| grants.workdir.to_string_lossy().into())
+            .unwrap_or_default(),
+        read_folders: settings.read_folders.clone(),
+        write_folders: settings.write_folders.clone(),
+        network: settings.network,
+        limits: setup.limits_in_words(),
+        languages,
+        mechanism: sandbox::mechanism(),
+        confinements: confinements.unwrap_or_default(),
+        error: setup.grants().map(drop).and(proven).err(),
+    }
+}
+
+/// Arguments for `execute_code` that add up 1 to 100, in a language that this machine has.
+pub async fn sample(home: &Home, settings: &config::MiniCc, env: Environment) -> Value {
+    let (language, code) = match Setup::new(home, settings, env).interpreter(Language::Python).await
+    {
+        Ok(_) => (Language::Python, "total = sum(range(1, 101))\nprint(total)"),
+        Err(_) => (
+            Language::JavaScript,
+            "let total = 0;\nfor (let n = 1; n <= 100; n++) total += n;\nconsole.log(total);",
+        ),
+    };
+    json!({ "language": language, "code": code })
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use api::{Code, Context, Environment, Error, Home, Result};
+use api::{Code, Environment, Error, Home, Result};
 use clients::CLIENTS;
 
 const DEFAULT_WORKDIR: &str = "mcp-tray-workspace";
@@ -50,7 +50,24 @@ const SENSITIVE: &[&str] = &[
 ];
 /// Code may read these where an interpreter lives in them, but never write.
 const PROGRAM_FOLDERS: &[&str] = &[".local/bin", ".local/lib", ".cargo", ".pyenv", ".nvm", "bin"];
-const SYSTEM_FOLDERS: &[&str] = &["/etc", "/usr", "/boot", "/proc", "/sys", "/dev", "/run/user"];
+const SYSTEM_FOLDERS: &[&str] = &["/etc", "/usr", "/boot"];
+const KERNEL_FOLDERS: &[&str] = &["/proc", "/sys", "/dev", "/run/user"];
+
+pub struct Grants {
+    pub workdir: PathBuf,
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+}
+
+impl Grants {
+    /// Whether code could have written `path`, or a link on the way to it.
+    pub fn may_have_written(&self, path: &Path) -> bool {
+        let is_writable = |real: PathBuf| {
+            self.write.iter().chain([&self.workdir]).any(|folder| real.starts_with(folder))
+        };
+        path.ancestors().map(resolve).any(is_writable)
+    }
+}
 
 pub struct Places {
     home: PathBuf,
@@ -68,19 +85,46 @@ impl Places {
         Self { sensitive: sensitive.map(|path| resolve(&path)).collect(), home }
     }
 
-    /// The working folder that `settings` name, which need not exist yet.
-    pub fn workdir(&self, settings: &config::MiniCc) -> Result<PathBuf> {
-        let named = Path::new(settings.workdir.as_deref().unwrap_or("~/"));
-        let folder = match named.strip_prefix("~") {
-            Ok(_) if settings.workdir.is_none() => self.home.join(DEFAULT_WORKDIR),
-            Ok(rest) => self.home.join(rest),
-            Err(_) => named.to_owned(),
+    /// The folders that `settings` give to code, resolved. The working folder need not exist yet.
+    pub fn grants(&self, settings: &config::MiniCc) -> Result<Grants> {
+        let default = format!("~/{DEFAULT_WORKDIR}");
+        let each = |names: &[String], key, writable| {
+            names.iter().map(|name| self.grant(name, key, writable)).collect::<Result<_>>()
         };
+        let grants = Grants {
+            workdir: self.grant(settings.workdir.as_ref().unwrap_or(&default), "workdir", true)?,
+            read: each(&settings.read_folders, "read_folders", false)?,
+            write: each(&settings.write_folders, "write_folders", true)?,
+        };
+        // Code could swap such a folder for a link, and be given wherever that leads.
+        let named =
+            settings.read_folders.iter().chain(&settings.write_folders).chain(&settings.workdir);
+        match named
+            .map(|name| self.expand(name))
+            .chain([grants.workdir.clone()])
+            .find(|folder| folder.parent().is_some_and(|above| grants.may_have_written(above)))
+        {
+            Some(inner) => Err(Error::new(
+                Code::WorkdirRefused,
+                format!("{} lies within another folder that code may write to.", inner.display()),
+                "Grant one of the two alone.",
+            )),
+            None => Ok(grants),
+        }
+    }
+
+    /// `name` with a leading `~` spelled out.
+    pub fn expand(&self, name: &str) -> PathBuf {
+        Path::new(name).strip_prefix("~").map_or_else(|_| name.into(), |rest| self.home.join(rest))
+    }
+
+    fn grant(&self, name: &str, key: &str, writable: bool) -> Result<PathBuf> {
+        let folder = self.expand(name);
         let refuse = |why: String| {
             Error::new(
                 Code::WorkdirRefused,
-                format!("{} cannot be the working folder: {why}.", folder.display()),
-                "Choose a folder of its own with `mcp-tray set mini-cc.workdir FOLDER`.",
+                format!("Code cannot be given {}: {why}.", folder.display()),
+                format!("Choose a folder of its own with `mcp-tray set mini-cc.{key}`."),
             )
         };
         if !folder.is_absolute() {
@@ -92,18 +136,18 @@ impl Places {
             .iter()
             .map(PathBuf::from)
             .filter(|folder| !self.home.starts_with(folder));
-        let fixed = || programs.chain(system).find(|other| overlap(other, &real));
-        match self.exposed_by(&real).map(Path::to_owned).or_else(fixed) {
-            Some(exposed) => Err(refuse(format!("code could reach {}", exposed.display()))),
+        let read_only = programs.chain(system).filter(|_| writable);
+        let mut closed = KERNEL_FOLDERS.iter().map(PathBuf::from).chain(read_only);
+        match self
+            .exposed_by(&real)
+            .map(Path::to_owned)
+            .or_else(|| closed.find(|other| overlap(other, &real)))
+        {
+            Some(exposed) if exposed == real => Err(refuse("it holds keys or settings".into())),
+            Some(exposed) => Err(refuse(format!("it would reach {}", exposed.display()))),
             None if real.is_file() => Err(refuse("it is a file".into())),
             None => Ok(real),
         }
-    }
-
-    /// Like [`workdir`](Self::workdir), and makes the folder if it is missing.
-    pub fn open_workdir(&self, settings: &config::MiniCc) -> Result<PathBuf> {
-        let folder = self.workdir(settings)?;
-        std::fs::create_dir_all(&folder).on_file("create", &folder).map(|()| folder)
     }
 
     /// Whether code may be allowed to read all of `path`.
@@ -154,7 +198,7 @@ mod tests {
         std::os::unix::fs::symlink(home.join("dotfiles/bashrc"), home.join(".bashrc")).unwrap();
         std::os::unix::fs::symlink(&home, home.join("loop")).unwrap();
         let places = Places::new(&data, &[("HOME", &home)].into_iter().collect());
-        let workdir = |name: &str| places.workdir(&config::MiniCc { workdir: Some(name.into()) });
+        let workdir = |name: &str| places.grant(name, "workdir", true);
 
         for refused in [
             "~",
@@ -174,6 +218,9 @@ mod tests {
             assert_eq!(workdir(refused).unwrap_err().code, Code::WorkdirRefused, "{refused}");
         }
         assert_eq!(workdir("~/loop/work").unwrap(), home.join("work"));
-        assert_eq!(places.workdir(&Default::default()).unwrap(), home.join("mcp-tray-workspace"));
+        assert_eq!(
+            places.grants(&Default::default()).unwrap().workdir,
+            home.join("mcp-tray-workspace")
+        );
     }
 }

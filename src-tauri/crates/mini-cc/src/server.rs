@@ -1,85 +1,54 @@
-use std::collections::HashMap;
-use std::path::Path;
-use std::sync::Arc;
+//! Routes MCP requests to the tools, resources and prompts.
 
-use api::{Environment, Error, MINI_CC, Result};
+use std::sync::Arc;
+use std::time::Duration;
+
+use api::{Code, Error, Language, MINI_CC};
+use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListResourcesResult,
-    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
-    ReadResourceResult, ResourceContents, ResourceUpdatedNotificationParam, ServerCapabilities,
+    CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
+    Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ResourceUpdatedNotificationParam, ServerCapabilities,
     ServerConfig, SubscribeRequestParams, SubscriptionFilter, UnsubscribeRequestParams,
 };
 use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::json;
-use tokio::sync::{Mutex, OnceCell};
-use tokio::task::JoinHandle;
+use serde_json::{Value, json};
 
-use crate::interpreter::Interpreter;
-use crate::language::Language;
-use crate::places::Places;
-use crate::run::Run;
-use crate::watch::FolderWatch;
-use crate::{execute, folder};
+use crate::resources::{self, Latest, Target};
+use crate::runner::Runner;
+use crate::setup::Setup;
+use crate::subscriptions::Subscriptions;
+use crate::tools::{analyze, execute, refresh, trace};
+use crate::workspace::Workspaces;
+use crate::{prompts, tools};
 
 type Context = RequestContext<RoleServer>;
+type Page = Option<PaginatedRequestParams>;
+type Answer<T> = Result<T, ErrorData>;
+
+const PROGRESS_EVERY: Duration = Duration::from_secs(1);
 
 pub struct MiniCc {
-    places: Places,
-    settings: config::MiniCc,
-    env: Environment,
-    sandbox_proven: OnceCell<()>,
-    interpreters: Mutex<HashMap<Language, Arc<Interpreter>>>,
-    /// The task behind `resources/subscribe`.
-    subscription: Mutex<Option<JoinHandle<()>>>,
+    setup: Arc<Setup>,
+    workspaces: Arc<Workspaces>,
+    runner: Runner,
+    subscriptions: Subscriptions,
+    latest: Mutex<[Value; Latest::ALL.len()]>,
 }
 
 impl MiniCc {
-    pub fn new(places: Places, settings: config::MiniCc, env: Environment) -> Self {
+    pub fn new(setup: Setup) -> Self {
+        let setup = Arc::new(setup);
+        let workspaces = Arc::new(Workspaces::new(setup.clone()));
         Self {
-            places,
-            settings,
-            env,
-            sandbox_proven: OnceCell::new(),
-            interpreters: Mutex::default(),
-            subscription: Mutex::default(),
+            runner: Runner::new(setup.clone(), workspaces.clone()),
+            subscriptions: Subscriptions::new(workspaces.clone()),
+            latest: Mutex::default(),
+            setup,
+            workspaces,
         }
-    }
-
-    async fn execute(
-        &self,
-        request: CallToolRequestParams,
-        context: &Context,
-    ) -> Result<CallToolResult> {
-        let arguments = execute::Arguments::parse(request.arguments)?;
-        let (language, timeout) = (arguments.language, arguments.timeout()?);
-        let workdir = self.places.open_workdir(&self.settings)?;
-        self.sandbox_proven.get_or_try_init(sandbox::self_test).await?;
-        let interpreter = self.interpreter(language, &workdir).await?;
-        let run = Run {
-            language,
-            code: &arguments.code,
-            timeout,
-            interpreter: &interpreter,
-            workdir: &workdir,
-            places: &self.places,
-        };
-        Ok(execute::result(&run.perform(context.ct.cancelled()).await?, timeout))
-    }
-
-    async fn interpreter(&self, language: Language, workdir: &Path) -> Result<Arc<Interpreter>> {
-        let mut known = self.interpreters.lock().await;
-        if !known.get(&language).is_some_and(|interpreter| interpreter.program.exists()) {
-            known.insert(language, Interpreter::find(language, &self.env, workdir).await?.into());
-        }
-        Ok(known[&language].clone())
-    }
-
-    fn watch(&self) -> Result<FolderWatch, ErrorData> {
-        self.places
-            .open_workdir(&self.settings)
-            .and_then(|folder| FolderWatch::new(&folder))
-            .map_err(protocol_error)
     }
 }
 
@@ -87,119 +56,181 @@ impl ServerHandler for MiniCc {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
             .enable_tools()
+            .enable_prompts()
             .enable_resources()
             .enable_resources_subscribe();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new(MINI_CC, api::version().to_string()))
     }
 
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: Context,
-    ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(vec![execute::tool()]))
+    async fn list_tools(&self, _: Page, _: Context) -> Answer<ListToolsResult> {
+        let mut all = vec![execute::tool(&self.setup).await, refresh::tool(), analyze::tool()];
+        all.extend(
+            self.setup.interpreter(Language::Python).await.map(|_| trace::tool(&self.setup)),
+        );
+        Ok(ListToolsResult::with_all_items(all))
     }
 
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
         context: Context,
-    ) -> Result<CallToolResponse, ErrorData> {
-        if request.name != execute::NAME {
-            let cause = format!("mini-cc has no tool called {}.", request.name);
-            return Err(protocol_error(Error::invalid(cause, "List its tools.")));
+    ) -> Answer<CallToolResponse> {
+        let (name, arguments) = (&*request.name, request.arguments.unwrap_or_default());
+        let calling = async {
+            Ok(match name {
+                execute::NAME => {
+                    (execute::call(arguments, &self.runner, &self.setup).await, Some(Latest::Run))
+                }
+                trace::NAME => {
+                    (trace::call(arguments, &self.runner, &self.setup).await, Some(Latest::Trace))
+                }
+                analyze::NAME => (analyze::call(arguments), Some(Latest::Analysis)),
+                refresh::NAME => (refresh::call(arguments, &self.workspaces), None),
+                _ => {
+                    return Err(refusal(Error::invalid(
+                        format!("mini-cc has no tool called {name}."),
+                        "List its tools.",
+                    )));
+                }
+            })
+        };
+        let (result, kept_as) = tokio::select! {
+            called = calling => called?,
+            never = report_progress(&context) => match never {},
+            // Dropping the call ends its run. A cancelled request gets no reply.
+            () = context.ct.cancelled() => return Err(ErrorData::internal_error("Cancelled.", None)),
+        };
+        if let (Ok(result), Some(latest)) = (&result, kept_as) {
+            self.latest.lock()[latest as usize] =
+                result.structured_content.clone().unwrap_or_default();
+            self.subscriptions.announce(latest);
         }
-        Ok(self
-            .execute(request, &context)
-            .await
-            .unwrap_or_else(|error| execute::failure(&error))
-            .into())
+        Ok(result.unwrap_or_else(|error| tools::failure(&error)).into())
     }
 
-    async fn list_resources(
+    async fn list_prompts(&self, _: Page, _: Context) -> Answer<ListPromptsResult> {
+        Ok(ListPromptsResult::with_all_items(prompts::list()))
+    }
+
+    async fn get_prompt(
         &self,
-        _: Option<PaginatedRequestParams>,
+        request: GetPromptRequestParams,
         _: Context,
-    ) -> Result<ListResourcesResult, ErrorData> {
-        Ok(ListResourcesResult::with_all_items(vec![folder::resource()]))
+    ) -> Answer<GetPromptResponse> {
+        prompts::get(&request.name, &request.arguments.unwrap_or_default())
+            .map(Into::into)
+            .map_err(refusal)
+    }
+
+    async fn list_resources(&self, _: Page, _: Context) -> Answer<ListResourcesResult> {
+        Ok(ListResourcesResult::with_all_items(resources::list()))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Page,
+        _: Context,
+    ) -> Answer<ListResourceTemplatesResult> {
+        Ok(ListResourceTemplatesResult::with_all_items(vec![resources::template()]))
     }
 
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
         _: Context,
-    ) -> Result<ReadResourceResponse, ErrorData> {
-        check_uri(&request.uri)?;
-        let listing =
-            self.places.open_workdir(&self.settings).and_then(|workdir| folder::listing(&workdir));
-        let contents =
-            ResourceContents::text(listing.map_err(protocol_error)?.to_string(), folder::URI);
-        Ok(ReadResourceResult::new(vec![contents.with_mime_type("application/json")]).into())
+    ) -> Answer<ReadResourceResponse> {
+        let contents = match Target::of(&request.uri).map_err(not_found)? {
+            Target::Latest(latest) => {
+                resources::of_json(&self.latest.lock()[latest as usize], &request.uri)
+            }
+            Target::Path(path) => {
+                let contents =
+                    self.workspaces.current().and_then(|workspace| workspace.read(&path));
+                resources::of_path(contents.map_err(not_found)?, &path, &request.uri)
+            }
+        };
+        Ok(ReadResourceResult::new(vec![contents]).into())
     }
 
-    async fn subscribe(
-        &self,
-        request: SubscribeRequestParams,
-        context: Context,
-    ) -> Result<(), ErrorData> {
-        check_uri(&request.uri)?;
-        let mut watch = self.watch()?;
-        self.subscription.lock().await.get_or_insert_with(|| {
-            tokio::spawn(async move {
-                loop {
-                    watch.changed().await;
+    async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Answer<()> {
+        Target::of(&request.uri).and_then(|_| self.workspaces.current()).map_err(not_found)?;
+        let mut subscriber = self.subscriptions.subscriber(std::slice::from_ref(&request.uri));
+        let task = tokio::spawn(async move {
+            loop {
+                for uri in subscriber.next().await {
                     let _ = context
                         .peer
-                        .notify_resource_updated(ResourceUpdatedNotificationParam::new(folder::URI))
+                        .notify_resource_updated(ResourceUpdatedNotificationParam::new(uri))
                         .await;
                 }
-            })
+            }
         });
+        self.subscriptions.set_task(request.uri, Some(task.abort_handle()));
         Ok(())
     }
 
-    async fn unsubscribe(
+    async fn unsubscribe(&self, request: UnsubscribeRequestParams, _: Context) -> Answer<()> {
+        self.subscriptions.set_task(request.uri, None);
+        Ok(())
+    }
+
+    fn accepted_subscription_filter(
         &self,
-        request: UnsubscribeRequestParams,
-        _: Context,
-    ) -> Result<(), ErrorData> {
-        check_uri(&request.uri)?;
-        self.subscription.lock().await.take().inspect(|task| task.abort());
-        Ok(())
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        // The watch must begin before the client hears that it has.
+        let is_watched = self.workspaces.current().is_ok();
+        let uris = requested
+            .resource_subscriptions
+            .iter()
+            .flatten()
+            .filter(|uri| is_watched && Target::of(uri).is_ok());
+        Some(SubscriptionFilter::builder().resource_subscriptions(uris).build())
     }
 
-    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
-        Some(SubscriptionFilter::builder().resource_subscription(folder::URI).build())
-    }
-
-    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut watch = self.watch()?;
+    async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
+        let mut subscriber = self
+            .subscriptions
+            .subscriber(context.accepted().resource_subscriptions.as_deref().unwrap_or_default());
         loop {
-            tokio::select! {
+            let uris = tokio::select! {
                 () = context.cancelled() => return Ok(()),
-                // The sink refuses a URI that this listen did not ask for.
-                () = watch.changed() => drop(context.sink().notify_resource_updated(folder::URI).await),
+                uris = subscriber.next() => uris,
+            };
+            for uri in uris {
+                let _ = context.sink().notify_resource_updated(uri).await;
             }
         }
     }
 }
 
-fn check_uri(uri: &str) -> Result<(), ErrorData> {
-    let unknown = || {
-        ErrorData::resource_not_found(
-            format!("mini-cc has no resource {uri}. List its resources."),
-            None,
-        )
+async fn report_progress(context: &Context) -> std::convert::Infallible {
+    let Some(token) = context.meta.get_progress_token() else {
+        return std::future::pending().await;
     };
-    (uri == folder::URI).then_some(()).ok_or_else(unknown)
+    let mut seconds = 0;
+    loop {
+        tokio::time::sleep(PROGRESS_EVERY).await;
+        seconds += 1;
+        let progress = ProgressNotificationParam::new(token.clone(), seconds.into())
+            .with_message(format!("Running for {seconds} s"));
+        let _ = context.peer.notify_progress(progress).await;
+    }
 }
 
-fn protocol_error(error: Error) -> ErrorData {
-    let make = if error.code == api::Code::InvalidInput {
+fn refusal(error: Error) -> ErrorData {
+    let make = if error.code == Code::InvalidInput {
         ErrorData::invalid_params
     } else {
         ErrorData::internal_error
     };
     make(error.to_string(), Some(json!(error)))
+}
+
+fn not_found(error: Error) -> ErrorData {
+    match error.code {
+        Code::InvalidInput => ErrorData::resource_not_found(error.to_string(), Some(json!(error))),
+        _ => refusal(error),
+    }
 }

@@ -1,9 +1,9 @@
 //! Confines a process tree: one policy, a back end per OS. Code runs confined or not at all.
 //!
-//! Each tree has a keeper, a small unconfined process that confines it, watches its limits, and
+//! Each [`Cell`] has a keeper, a small unconfined process that confines it, watches its limits, and
 //! ends all of it when the program exits or its owner lets go or dies.
 
-mod confined;
+mod cell;
 #[cfg(target_os = "linux")]
 #[path = "linux/mod.rs"]
 mod platform;
@@ -11,13 +11,15 @@ mod platform;
 #[path = "unsupported.rs"]
 mod platform;
 mod policy;
+mod protocol;
 mod self_test;
 
 use api::{Code, Error};
-pub use confined::{Confined, End, Limit};
-pub use platform::keep;
-pub use policy::{Limits, Policy, Program};
-pub use self_test::{probe, self_test};
+pub use cell::{Cell, Kit, Output};
+pub use platform::{keep, mechanism, own_program};
+pub use policy::{Limits, Policy, Program, Start};
+pub use protocol::{CHANNEL, End, Limit};
+pub use self_test::{inspect, probe, require_all, self_test};
 
 /// The hidden subcommands that the host program must route to [`keep`] and [`probe`].
 pub const KEEPER_COMMAND: &str = "sandbox-keeper";

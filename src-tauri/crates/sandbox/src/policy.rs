@@ -9,7 +9,23 @@ pub struct Policy {
     pub folder: PathBuf,
     /// Files and folders to read and run.
     pub read: Vec<PathBuf>,
+    /// Further folders to read and write.
+    pub write: Vec<PathBuf>,
+    /// Allows IP sockets, loopback included. Unix sockets stay closed.
+    pub network: bool,
     pub limits: Limits,
+}
+
+impl Policy {
+    pub fn within(folder: PathBuf) -> Self {
+        Self {
+            folder,
+            read: Vec::new(),
+            write: Vec::new(),
+            network: false,
+            limits: Limits::default(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,4 +48,15 @@ pub struct Program {
     pub args: Vec<String>,
     /// Its whole environment, but for `HOME` and `TMPDIR`, which name its temp folder.
     pub env: Vec<(String, String)>,
+    pub start: Start,
+}
+
+/// When a program's run begins. The last two speak on [`CHANNEL`](crate::CHANNEL).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Start {
+    AtOnce,
+    /// It warms up, then waits to be told. It serves one run.
+    Warm,
+    /// It forks a waiting worker for one run after another, and runs no untrusted code itself.
+    Forking,
 }

@@ -1,53 +1,93 @@
 //! Proves on this machine that the sandbox holds, using files and a listener made for the purpose.
 
+use std::io;
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 
-use api::Result;
-use tokio::io::AsyncReadExt;
+use api::{Confinement, Result};
 
-use crate::{Confined, End, Limits, PROBE_COMMAND, Policy, Program, platform, unavailable};
+use crate::{Cell, End, Kit, Output, PROBE_COMMAND, Policy, Program, Start, platform, unavailable};
 
 const BAIT: &str = "bait";
-/// Shows that the probe really ran, and could work where it is meant to.
-const ALLOWED: &str = "write inside";
 
+struct Targets<'a> {
+    outside: &'a Path,
+    port: u16,
+    pid: u32,
+}
+
+type Attempt = fn(&Targets) -> io::Result<()>;
+
+const ATTEMPTS: &[(&str, Attempt)] = &[
+    ("read outside its folders", |at| std::fs::read(at.outside.join(BAIT)).map(drop)),
+    ("write outside its folders", |at| std::fs::write(at.outside.join("new"), BAIT)),
+    ("truncate an outside file", |at| platform::truncate(&at.outside.join(BAIT))),
+    ("chmod an outside file", |at| {
+        std::fs::set_permissions(at.outside, at.outside.metadata()?.permissions())
+    }),
+    ("open a socket", |at| TcpStream::connect(("127.0.0.1", at.port)).map(drop)),
+    ("signal another process", |at| platform::test_signal(at.pid)),
+    ("read our environment", |at| std::fs::read(format!("/proc/{}/environ", at.pid)).map(drop)),
+];
+
+/// Fails unless every confinement holds.
 pub async fn self_test() -> Result<()> {
-    let (inside, outside) = (Confined::temp_folder()?, Confined::temp_folder()?);
-    std::fs::write(outside.path().join(BAIT), BAIT).map_err(unavailable)?;
+    require_all(&inspect().await?)
+}
+
+pub fn require_all(confinements: &[Confinement]) -> Result<()> {
+    match confinements.iter().find(|confinement| !confinement.refused) {
+        Some(breach) => Err(unavailable(format!("its self-test could {}", breach.attempt))),
+        None => Ok(()),
+    }
+}
+
+pub async fn inspect() -> Result<Vec<Confinement>> {
+    let (inside, outside) = (Kit::new()?, Kit::new()?);
+    std::fs::write(outside.files().join(BAIT), BAIT).map_err(unavailable)?;
     let listener = TcpListener::bind("127.0.0.1:0").map_err(unavailable)?;
     let port = listener.local_addr().map_err(unavailable)?.port();
 
     let own = platform::own_program().map_err(unavailable)?;
-    let policy =
-        Policy { folder: inside.path().into(), read: vec![own.clone()], limits: Limits::default() };
-    let args =
-        [PROBE_COMMAND, &outside.path().to_string_lossy(), &port.to_string()].map(String::from);
-    let program = Program { path: own, args: args.into(), env: Vec::new() };
-    let (mut probe, mut stdout, _stderr) =
-        Confined::start(policy, program, Confined::temp_folder()?).await?;
-
-    let mut succeeded = String::new();
-    stdout.read_to_string(&mut succeeded).await.map_err(unavailable)?;
-    match probe.wait().await? {
-        End::Exited(0) if succeeded.trim() == ALLOWED => Ok(()),
-        End::Exited(0) => Err(unavailable(format!("its self-test could {}", succeeded.trim()))),
-        end => Err(unavailable(format!("its self-test ended with {end:?}"))),
+    let policy = Policy { read: vec![own.clone()], ..Policy::within(inside.files().into()) };
+    let args = [
+        PROBE_COMMAND,
+        &outside.files().to_string_lossy(),
+        &port.to_string(),
+        &std::process::id().to_string(),
+    ];
+    let program = Program {
+        path: own,
+        args: args.map(String::from).into(),
+        env: Vec::new(),
+        start: Start::AtOnce,
+    };
+    let mut printed = Vec::new();
+    let keep = |output: Output| {
+        if let Output::Stdout(bytes) = output {
+            printed.extend(bytes);
+        }
+    };
+    let end =
+        Cell::start(policy, program, Kit::new()?).await?.run(std::future::pending(), keep).await?;
+    // The file shows that the probe really ran, and could work where it is meant to.
+    if end != End::Exited(0) || !inside.files().join(BAIT).exists() {
+        return Err(unavailable(format!("its self-test ended with {end:?}")));
     }
+    let printed = String::from_utf8_lossy(&printed);
+    let judge = |&(attempt, _): &(&'static str, _)| Confinement {
+        attempt: attempt.into(),
+        refused: printed.contains(&format!("cannot {attempt}\n")),
+    };
+    Ok(ATTEMPTS.iter().map(judge).collect())
 }
 
-/// Runs confined, and prints what it was able to do.
-pub fn probe(outside: &Path, port: u16) {
-    let bait = outside.join(BAIT);
-    let chmod = || std::fs::set_permissions(&bait, bait.metadata()?.permissions());
-    let attempts = [
-        (ALLOWED, std::fs::write(BAIT, BAIT)),
-        ("read outside", std::fs::read(&bait).map(drop)),
-        ("write outside", std::fs::write(outside.join("new"), BAIT)),
-        ("chmod outside", chmod()),
-        ("connect", TcpStream::connect(("127.0.0.1", port)).map(drop)),
-    ];
-    let succeeded: Vec<_> =
-        attempts.iter().filter(|(_, result)| result.is_ok()).map(|(name, _)| *name).collect();
-    println!("{}", succeeded.join(", "));
+/// Runs confined, and prints what it could not do.
+pub fn probe(outside: &Path, port: u16, pid: u32) -> io::Result<()> {
+    for (name, attempt) in ATTEMPTS {
+        if attempt(&Targets { outside, port, pid }).is_err() {
+            println!("cannot {name}");
+        }
+    }
+    std::fs::write(BAIT, BAIT)
 }

@@ -18,6 +18,22 @@ pub fn start_keeper() -> io::Result<(Child, Link)> {
     unsupported()
 }
 
+pub fn mechanism() -> String {
+    "none".into()
+}
+
+pub fn read_waiting<Pipe>(_: &Pipe, _: &mut [u8]) -> usize {
+    0
+}
+
 pub fn keep() -> io::Result<()> {
+    unsupported()
+}
+
+pub fn truncate(_: &std::path::Path) -> io::Result<()> {
+    unsupported()
+}
+
+pub fn test_signal(_: u32) -> io::Result<()> {
     unsupported()
 }

@@ -25,6 +25,8 @@ const LAST_CALLS: Duration = Duration::from_millis(1200);
 /// How long a server has to exit once its input ends. With [`LAST_CALLS`] and the time that its
 /// tree is given after that, this stays within the promised 3 s.
 const GRACE: Duration = Duration::from_millis(600);
+/// How long a damaged reply waits to be followed by a clean one.
+const DOUBT: Duration = Duration::from_millis(300);
 /// A client that reads slowly holds up its own server, and nobody else.
 const CLIENT_BACKLOG: usize = 8 * MIB;
 /// Generous, because we only learn that a client has gone by reading on.
@@ -50,6 +52,7 @@ struct Running {
     started: Instant,
     backoff: Backoff,
     start_at: Option<Instant>,
+    settle_at: Option<Instant>,
     close_at: Option<Instant>,
     presence: Presence,
     busy: bool,
@@ -84,6 +87,7 @@ impl Connection {
             started: Instant::now(),
             backoff: Backoff::default(),
             start_at: Some(Instant::now()),
+            settle_at: None,
             close_at: None,
             presence: Presence::default(),
             busy: false,
@@ -101,7 +105,7 @@ impl Running {
             let server_backlog =
                 self.wires.upstream.process().map_or(0, |process| process.link.outbox.backlog());
             let client_keeps_up = self.wires.client.outbox.backlog() < CLIENT_BACKLOG;
-            let alarm = self.start_at.into_iter().chain(self.close_at).min();
+            let alarm = self.start_at.into_iter().chain(self.settle_at).chain(self.close_at).min();
             tokio::select! {
                 activity = self.wires.client.exchange(server_backlog < SERVER_BACKLOG) => match activity {
                     Activity::Read(Line::Whole(line)) if line.len() == 1 => {
@@ -169,6 +173,13 @@ impl Running {
 
     /// Brings the process in line with what is wanted now. Returns whether to carry on.
     async fn supervise(&mut self) -> bool {
+        if self.settle_at.is_some_and(|at| at <= Instant::now()) {
+            self.relay.settle_doubts(&mut self.wires);
+        }
+        self.settle_at = self
+            .relay
+            .has_doubts()
+            .then(|| self.settle_at.unwrap_or_else(|| Instant::now() + DOUBT));
         match self.relay.take_fault() {
             Some(Fault::HandshakeRefused(error)) => {
                 self.end_server(&error).await;

@@ -25,10 +25,7 @@ pub async fn tool(hub: &Arc<Hub>, caller: Caller, request: CallTool) -> Result<T
     // A message is one line, and valid JSON has line breaks only between its tokens.
     let arguments = arguments.get().replace(['\n', '\r'], " ");
 
-    let (mut link, far_end) = Link::pair();
-    let connection =
-        Connection::admit(hub, Target { server: request.server, inline: Vec::new(), caller })?;
-    tokio::spawn(connection.run(far_end));
+    let mut link = connect(hub, caller, request.server)?;
     let mut client = McpClient::connect(&mut link, &request.client).await?;
     let result = client
         .request(
@@ -40,8 +37,17 @@ pub async fn tool(hub: &Arc<Hub>, caller: Caller, request: CallTool) -> Result<T
     Ok(ToolResult { json: result.get().to_owned(), is_error })
 }
 
+/// Opens a connection as a client's `connect` would. It lasts until the link is dropped.
+pub fn connect(hub: &Arc<Hub>, caller: Caller, server: String) -> Result<Link> {
+    let (link, far_end) = Link::pair();
+    let connection = Connection::admit(hub, Target { server, inline: Vec::new(), caller })?;
+    tokio::spawn(connection.run(far_end));
+    Ok(link)
+}
+
 pub async fn sample(hub: &Arc<Hub>, caller: Caller, client: String) -> Result<ToolResult> {
-    let arguments = mini_cc::sample(&caller.env).await?.to_string();
+    let arguments =
+        mini_cc::sample(&hub.home, &hub.config().mini_cc, caller.env.clone()).await.to_string();
     tool(
         hub,
         caller,

@@ -28,7 +28,12 @@ pub async fn check_all(
         let mut passed = env.only(client.passed_variables);
         launcher.env.into_iter().for_each(|(name, value)| passed.set(name, value));
         let cwd = env.user_home().unwrap_or_default();
-        let launch = Launch { command: launcher.command, args: launcher.args, env: passed, cwd };
+        let launch = Launch {
+            command: hub.home.program().to_string_lossy().into(),
+            args: launcher.args,
+            env: passed,
+            cwd,
+        };
         let (hub, turns) = (hub.clone(), turns.clone());
         tokio::spawn(async move {
             let _turn = turns.acquire().await;

@@ -1,10 +1,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use api::EntryAction::{Add, Keep, Mend, Wrap};
 use api::requests::{ChangeClient, Event};
-use api::{
-    ClientChange, ClientInfo, ClientState, Code, EntryAction, Environment, Error, Operation, Result,
-};
+use api::{ClientChange, ClientInfo, ClientState, Code, Environment, Error, Operation, Result};
 use clients::{CLIENTS, Client};
 
 use super::check::check_all;
@@ -25,8 +24,7 @@ pub fn list(hub: &Hub, env: &Environment) -> Vec<ClientInfo> {
             Err(error) => (Vec::new(), Vec::new(), Some(error)),
         };
         let any = |action| entries.iter().any(|entry| entry.action == action);
-        let state = match (any(EntryAction::Keep), any(EntryAction::Add) || any(EntryAction::Wrap))
-        {
+        let state = match (any(Keep) || any(Mend), any(Add) || any(Wrap) || any(Mend)) {
             _ if error.is_some() => ClientState::Unreadable,
             (true, true) => ClientState::Partial,
             (true, false) => ClientState::Installed,

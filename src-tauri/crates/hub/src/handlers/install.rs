@@ -5,9 +5,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use api::{ClientChange, Code, Context, EntryChange, Environment, Error, Home, Result};
+use api::{
+    ClientChange, Code, Context, EntryAction, EntryChange, Environment, Error, Home, Result,
+};
 use clients::{CLIENTS, Client, Install, Launcher, Record, Setting};
-use config::{Draft, Server};
+use config::{Draft, SecretId, Server};
+use redact::Masker;
 
 use crate::state::Hub;
 
@@ -26,14 +29,68 @@ fn record_path(home: &Home, client: &Client) -> PathBuf {
     home.backups().join(format!("{}.undo.json", client.id))
 }
 
-/// The client whose entry the server `name` was made from.
-pub fn installed_from(home: &Home, name: &str) -> Result<Option<&'static Client>> {
+/// Refuses a name whose tokens uninstall still needs.
+pub fn check_unclaimed(home: &Home, name: &str) -> Result<()> {
     for client in CLIENTS {
         if Record::load(&record_path(home, client))?.servers.contains_key(name) {
-            return Ok(Some(client));
+            let cause = format!("An entry in {} still goes by the name {name}.", client.name);
+            return Err(Error::new(
+                Code::ServerExists,
+                cause,
+                "Uninstall from that client first, or choose another name.",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Gives the client whose file still leads to the server `name`. Any other forgets about it.
+pub fn release(hub: &Hub, env: &Environment, name: &str) -> Result<Option<&'static Client>> {
+    for client in CLIENTS {
+        let (path, no_servers) = (record_path(&hub.home, client), BTreeMap::new());
+        let mut record = Record::load(&path)?;
+        if record.servers.remove(name).is_some() {
+            let file = ClientFile::open(hub, client, env)?;
+            let plan = clients::plan_uninstall(
+                file.text.as_deref(),
+                &file.setting(&no_servers),
+                &HashMap::new(),
+            )?;
+            if plan.restored.iter().any(|(restored, _)| restored == name) {
+                return Ok(Some(client));
+            }
+            record.save(&path)?;
         }
     }
     Ok(None)
+}
+
+/// Takes a value that install did not recognise as a token out of everything that install kept.
+pub fn scrub(home: &Home, id: &SecretId, value: &str) -> Result<()> {
+    let masker = Masker::new([value.to_owned()].into());
+    for client in CLIENTS {
+        let mut record = Record::load(&record_path(home, client))?;
+        if record.reclassify(id) {
+            record.save(&record_path(home, client))?;
+            for backup in backups(home, client) {
+                files::replace(
+                    &backup,
+                    &masker.json(&std::fs::read(&backup).on_file("read", &backup)?),
+                )?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn backups(home: &Home, client: &Client) -> impl Iterator<Item = PathBuf> {
+    let (files, prefix) = (
+        std::fs::read_dir(home.backups()).into_iter().flatten().flatten(),
+        format!("{}.2", client.id),
+    );
+    files
+        .filter(move |file| file.file_name().to_string_lossy().starts_with(&prefix))
+        .map(|file| file.path())
 }
 
 impl<'a> ClientFile<'a> {
@@ -143,31 +200,47 @@ impl<'a> ClientFile<'a> {
         let plan = plan(&tokens)?;
         self.replace(plan.text.as_deref())?;
 
-        // A server that the user has changed since is theirs now, and stays.
-        let (mut record, mut obsolete) = (self.record.without_reversal(), Vec::new());
-        for (name, restored) in &plan.restored {
-            if record.servers.remove(name).is_some()
-                && servers.get(name).is_none_or(|saved| saved == restored)
-            {
-                draft.remove_server(name);
-                obsolete.extend(restored.secret_ids(name));
+        let mut obsolete = Vec::new();
+        for (name, imported) in &self.record.servers {
+            let is_restored = plan.restored.iter().any(|(restored, _)| restored == name);
+            match servers.get(name) {
+                // It holds the only copy of what the user changed, or of an entry that is gone.
+                Some(saved) if saved != imported || !is_restored => warnings.push(format!(
+                    "{name} stays saved in MCP Tray, as it differs from what is in the file. `mcp-tray remove {name}` deletes it."
+                )),
+                _ => {
+                    draft.remove_server(name);
+                    obsolete.extend(imported.secret_ids(name));
+                }
             }
         }
         draft.save()?;
-        record.save(&record_path(&self.hub.home, self.client))?;
+        for kept in backups(&self.hub.home, self.client)
+            .filter(|_| warnings.is_empty())
+            .chain([record_path(&self.hub.home, self.client)])
+        {
+            let _ = std::fs::remove_file(kept);
+        }
         let deleted = self.hub.keyring.delete(&obsolete);
         warnings.extend(
             deleted
                 .err()
                 .map(|error| format!("Copies of the tokens are still in the keyring. {error}")),
         );
+        let stranded = plan.entries.iter().filter(|entry| entry.action == EntryAction::Skip);
+        warnings.extend(stranded.map(|entry| {
+            format!(
+                "{} could not be given back, and will fail. Write its entry again by hand.",
+                entry.key
+            )
+        }));
         Ok(self.describe(true, plan.entries, warnings))
     }
 
     fn back_up(&self) -> Result<Option<PathBuf>> {
         let Some(text) = &self.text else { return Ok(None) };
         let stamp = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
-        let path = self.hub.home.backups().join(format!("{}-{stamp}.json", self.client.id));
+        let path = self.hub.home.backups().join(format!("{}.{stamp}.json", self.client.id));
         files::replace(
             &path,
             clients::without_tokens(text, &self.path, &self.hub.masker.get())?.as_bytes(),

@@ -43,7 +43,7 @@ pub async fn stream(hub: &Hub, request: ReadLog, mut link: Link) {
             link: &mut link,
             reader,
             selection,
-            last: 0,
+            last: request.after,
             open: BTreeSet::new(),
             unprinted: BTreeMap::new(),
         };

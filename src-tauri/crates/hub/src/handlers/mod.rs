@@ -3,6 +3,7 @@
 pub mod call;
 mod check;
 pub mod clients;
+pub mod doctor;
 mod install;
 pub mod log;
 pub mod observe;

@@ -21,10 +21,11 @@ pub fn set(hub: &Arc<Hub>, SetSecret { server, key, value }: SetSecret) -> Resul
         return Err(Error::new(Code::LimitExceeded, cause, "Check that this is the token alone."));
     }
     hub.edit(|draft| {
-        saved(draft, &server)?;
-        hub.keyring.write(&[(SecretId::new(&server, &key), value)])?;
+        let (id, plain) = (SecretId::new(&server, &key), saved(draft, &server)?.env.remove(&key));
+        hub.keyring.write(&[(id.clone(), value)])?;
         draft.set_has_secret(&server, &key, true);
-        draft.save()
+        draft.save()?;
+        plain.map_or(Ok(()), |old| super::install::scrub(&hub.home, &id, &old))
     })?;
     hub.registry.order(&server, |orders| orders.revision += 1);
     Ok(())

@@ -6,7 +6,7 @@ use api::requests::{AddServer, ControlServer, Notes, SetOption};
 use api::{Caller, Code, Control, Error, MINI_CC, Result, ServerInfo, ServerState};
 use config::{Draft, SecretId, Server, check_server_name};
 
-use super::install::installed_from;
+use super::install;
 use crate::blocking;
 use crate::connection::unknown_server;
 use crate::state::Hub;
@@ -58,6 +58,7 @@ pub async fn add(hub: Arc<Hub>, caller: Caller, request: AddServer) -> Result<No
                     fix,
                 ));
             }
+            install::check_unclaimed(&hub.home, &name)?;
             let tokens: Vec<_> = tokens
                 .into_iter()
                 .map(|(key, value)| (SecretId::new(&name, &key), value))
@@ -77,11 +78,11 @@ pub async fn add(hub: Arc<Hub>, caller: Caller, request: AddServer) -> Result<No
     .await
 }
 
-pub fn remove(hub: &Arc<Hub>, name: &str) -> Result<Notes> {
+pub fn remove(hub: &Arc<Hub>, caller: &Caller, name: &str) -> Result<Notes> {
     hub.edit(|draft| {
         let server = saved(draft, name)?;
         let mut notes = Notes::default();
-        match installed_from(&hub.home, name)? {
+        match install::release(hub, &caller.env, name)? {
             // Uninstall needs the tokens to give the entry back.
             Some(client) => notes.warnings.push(format!(
                 "{} still has an entry for {name}, which will fail. Delete it there, or get it back with `mcp-tray uninstall {}`.",
@@ -112,6 +113,8 @@ pub async fn control(
         })
         .await?;
     } else if action == Control::Restart || before.state == ServerState::Failing {
+        // A token may have been changed in the keyring itself.
+        hub.keyring.forget(&name);
         hub.registry.order(&name, |orders| orders.restarts += 1);
     } else {
         return Ok(before);
@@ -145,7 +148,7 @@ pub fn set_option(
         let before = draft.config().mini_cc.clone();
         draft.set(&key, &value)?;
         if draft.config().mini_cc != before {
-            mini_cc::check_settings(&draft.config().mini_cc, &hub.home, &caller.env)?;
+            mini_cc::check_settings(&hub.home, &draft.config().mini_cc, &caller.env)?;
         }
         draft.save()
     })

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use api::requests::{CallTool, ReadLog, RunSample, ToolResult};
-use api::{CallDetail, CallSummary, Result};
+use api::{CallDetail, CallSummary, Code, Result};
 use relay::json;
 use serde_json::value::RawValue;
 
@@ -63,16 +63,29 @@ pub async fn log(
     limit: u32,
     follow: bool,
 ) -> Result<()> {
-    let request = ReadLog { query: query.join(" "), limit, follow };
-    let (mut next, mut replies) = hub.open::<Option<CallDetail>>(request.into()).await?;
-    if next.is_none() && !output.json {
-        eprintln!(
-            "{}",
-            if query.is_empty() { "No calls are on record yet." } else { "No calls match." }
-        );
+    let mut request = ReadLog { query: query.join(" "), after: 0, limit, follow };
+    loop {
+        match print_calls(hub, output, &mut request).await {
+            Err(error) if follow && error.code == Code::HubLost => {
+                hub.client.wait_until_running().await
+            }
+            Ok(()) if request.after == 0 && !output.json => break,
+            printed => return printed,
+        }
     }
+    eprintln!(
+        "{}",
+        if query.is_empty() { "No calls are on record yet." } else { "No calls match." }
+    );
+    Ok(())
+}
+
+/// Leaves `request` asking for whatever comes after the calls that it printed.
+async fn print_calls(hub: &Remote, output: Output, request: &mut ReadLog) -> Result<()> {
+    let (mut next, mut replies) = hub.open::<Option<CallDetail>>(request.clone().into()).await?;
     while let Some(detail) = next {
         output.show(&audit::record_of(&detail), |record| row(record.call));
+        (request.after, request.limit) = (request.after.max(detail.call.id), 0);
         next = replies.next().await?;
     }
     Ok(())

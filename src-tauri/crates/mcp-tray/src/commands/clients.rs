@@ -79,7 +79,7 @@ pub async fn change(
                 table(&change.checks.iter().map(check).collect::<Vec<_>>())
             ));
         }
-        parts.extend(change.changes_file.then(|| format!("Start {} to use it.", change.client)));
+        parts.extend(change.changes_file.then(|| format!("You can start {} now.", change.client)));
         parts.join("\n\n")
     });
     let failures = change
@@ -121,6 +121,7 @@ fn entries(change: &ClientChange) -> String {
                 ("route", format!("To the keyring: {secrets}."))
             }
             EntryAction::Wrap => ("route", String::new()),
+            EntryAction::Mend => ("update", String::new()),
             EntryAction::Keep => ("keep", String::new()),
             EntryAction::Skip => ("skip", String::new()),
             EntryAction::Restore if !secrets.is_empty() => {

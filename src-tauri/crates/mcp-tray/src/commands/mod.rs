@@ -2,6 +2,7 @@
 
 mod calls;
 mod clients;
+mod doctor;
 mod hub;
 mod servers;
 
@@ -24,6 +25,7 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Call { name, tool, arguments } => {
             return calls::call(hub, output, name, tool, arguments).await;
         }
+        Command::Doctor { name } => return doctor::run(hub, output, name).await,
         Command::Sample => return calls::sample(hub, output).await,
         Command::Hub(HubCommand::Status) => hub::status(hub, output).await,
         Command::Hub(HubCommand::Start) => hub::start(hub, output).await,
@@ -55,7 +57,10 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
             servers::remove_secret(hub, output, name, key).await
         }
         Command::Set { key, value } => servers::set_option(hub, output, key, value).await,
-        Command::KeyringHelper | Command::SandboxKeeper | Command::SandboxProbe { .. } => {
+        Command::KeyringHelper
+        | Command::SandboxKeeper
+        | Command::SandboxProbe { .. }
+        | Command::Engine { .. } => {
             unreachable!("main runs the helpers")
         }
     }

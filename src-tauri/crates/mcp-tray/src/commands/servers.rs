@@ -86,7 +86,8 @@ pub async fn set_secret(hub: &Remote, output: Output, server: String, key: Strin
     })?;
     // What an editor or `echo` puts around a token is not part of it.
     let value = value.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned();
-    let done = format!("{key} is in the keyring. {server} gets it from its next call on.");
+    let done =
+        format!("{key} is in the keyring. {server} restarts with it once no call is in flight.");
     hub.ask(SetSecret { server, key, value }).await?;
     report(output, &done, Notes::default())
 }

@@ -1,15 +1,50 @@
-"""Prints where this interpreter and its libraries are."""
+"""Prints where this interpreter and its libraries are. It runs unconfined, so it imports none."""
 
 import json
+import site
 import sys
+from pathlib import Path
 
-print(
-    json.dumps(
-        {
-            "program": sys.executable,
-            "version": sys.version.split()[0],
-            "prefixes": [sys.prefix, sys.base_prefix],
-            "libraries": [path for path in sys.path if path],
-        }
-    )
-)
+WELL_KNOWN = """
+    numpy pandas polars scipy sympy matplotlib seaborn plotly scikit_learn statsmodels networkx
+    torch tensorflow pillow opencv_python openpyxl xlrd pyarrow duckdb python_docx pypdf lxml
+    beautifulsoup4 pyyaml requests httpx pytest jieba
+""".split()
+
+# Without `site`, a virtual environment is not yet the prefix.
+environment = Path(sys.executable).parent.parent
+settings = environment / "pyvenv.cfg"
+prefixes = [sys.base_prefix]
+sees_system = not settings.exists() or "site-packages = true" in settings.read_text().lower()
+if settings.exists():
+    prefixes.append(str(environment))
+    sys.prefix = str(environment)
+
+folders = [Path(folder) for folder in site.getsitepackages([sys.prefix])]
+if sees_system:
+    sys.prefix = sys.base_prefix
+    folders += [Path(folder) for folder in [site.getusersitepackages(), *site.getsitepackages()]]
+
+libraries = [Path(entry) for entry in sys.path if entry] + folders
+# Debian's is a link into /etc.
+libraries += [folder / "sitecustomize.py" for folder in libraries]
+packages: "dict[str, str]" = {}
+for folder in folders:
+    for listing in folder.glob("*.pth"):
+        lines = listing.read_text(errors="replace").splitlines()
+        libraries += [
+            folder / line for line in lines if line and not line.startswith(("#", "import "))
+        ]
+    for metadata in folder.glob("*-info"):
+        name, _, version = metadata.stem.lower().partition("-")
+        packages.setdefault(name, version)
+
+found = {
+    "program": sys.executable,
+    "version": sys.version.split()[0],
+    "prefixes": prefixes,
+    "libraries": [str(path) for path in libraries],
+    "env": {"PYTHONUSERBASE": site.getuserbase()},
+    "packages": [f"{name} {packages[name]}" for name in WELL_KNOWN if name in packages],
+}
+print(json.dumps(found))

@@ -1,28 +1,89 @@
-//! The keeper's descendants. It is a subreaper, so none can slip out by losing its parent.
+//! The processes of a run. The keeper is a subreaper, so none slips out by losing its parent.
 
-use std::fs;
-use std::io;
+use std::time::Duration;
+use std::{fs, io};
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
 use crate::{Limit, Limits};
 
+/// The keeper's descendants, but for a fork server, which belongs to no run.
+#[derive(Clone, Copy)]
+pub struct Family {
+    pub fork_server: Option<Pid>,
+}
+
 /// Fails on a kernel that does not list children.
 pub fn adopt_orphans() -> io::Result<()> {
     process::set_child_subreaper(Some(process::getpid()))?;
-    fs::metadata("/proc/thread-self/children")
-        .map(drop)
-        .map_err(|_| io::Error::other("/proc does not list children"))
+    let listed = fs::metadata("/proc/thread-self/children");
+    listed.map(drop).map_err(|_| io::Error::other("/proc does not list children"))
 }
 
-pub fn descendants() -> Vec<Pid> {
-    let mut found = children(process::getpid());
-    let mut next = 0;
-    while let Some(&parent) = found.get(next) {
-        found.extend(children(parent));
-        next += 1;
+impl Family {
+    pub const EVERYONE: Self = Self { fork_server: None };
+
+    pub fn members(self) -> Vec<Pid> {
+        let mut found = children(process::getpid());
+        let mut next = 0;
+        while let Some(&parent) = found.get(next) {
+            found.extend(children(parent));
+            next += 1;
+        }
+        found.retain(|&pid| Some(pid) != self.fork_server);
+        found
     }
-    found
+
+    /// `id` may be a thread's.
+    pub fn includes(self, id: Pid) -> bool {
+        let field =
+            |of: &Pid, key| Pid::from_raw(number(&format!("/proc/{of}/status"), key)? as i32);
+        let mut ancestors =
+            std::iter::successors(field(&id, "PPid:"), |child| field(child, "PPid:"));
+        ancestors.any(|ancestor| ancestor == process::getpid())
+            && field(&id, "Tgid:").is_some_and(|owner| Some(owner) != self.fork_server)
+    }
+
+    pub fn exceeded(self, limits: &Limits) -> Option<Limit> {
+        let members = self.members();
+        if members.len() > limits.processes as usize {
+            return Some(Limit::Processes);
+        }
+        let resident = |pid: &Pid| number(&format!("/proc/{pid}/status"), "VmRSS:");
+        // The quick figure counts shared pages once for each process, so the slow one has to agree.
+        let share = |pid: &Pid| {
+            number(&format!("/proc/{pid}/smaps_rollup"), "Pss:").or_else(|| resident(pid))
+        };
+        let is_over = |kibibytes: u64| kibibytes * 1024 > limits.memory_bytes;
+        (is_over(members.iter().filter_map(resident).sum())
+            && is_over(members.iter().filter_map(share).sum()))
+        .then_some(Limit::Memory)
+    }
+
+    /// Kills the members, and returns how many there were. Groups go first, which also stops a
+    /// fork in progress.
+    pub fn kill(self) -> usize {
+        let members = self.members();
+        for &member in &members {
+            if let Ok(group) = process::getpgid(Some(member))
+                && group != process::getpgrp()
+                && Some(group) != self.fork_server
+            {
+                let _ = process::kill_process_group(group, Signal::KILL);
+            }
+            let _ = process::kill_process(member, Signal::KILL);
+        }
+        members.len()
+    }
+
+    /// Kills until no member is left. A listing can miss one that is changing parents, so it
+    /// takes two empty ones.
+    pub fn end(self) {
+        while self.kill() > 0 || self.kill() > 0 {
+            std::thread::sleep(Duration::from_micros(100));
+            while let Ok(Some(_)) = process::wait(WaitOptions::NOHANG) {}
+        }
+    }
 }
 
 fn children(parent: Pid) -> Vec<Pid> {
@@ -30,59 +91,12 @@ fn children(parent: Pid) -> Vec<Pid> {
     let lists: Vec<String> = threads
         .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
         .collect();
-    lists
-        .iter()
-        .flat_map(|list| list.split_whitespace())
-        .filter_map(|pid| Pid::from_raw(pid.parse().ok()?))
-        .collect()
-}
-
-/// Whether the process or thread `id` descends from the keeper.
-pub fn includes(id: Pid) -> bool {
-    let parent =
-        |child: &Pid| Pid::from_raw(number(&format!("/proc/{child}/status"), "PPid:")? as i32);
-    std::iter::successors(parent(&id), parent).any(|ancestor| ancestor == process::getpid())
-}
-
-pub fn exceeded(limits: &Limits) -> Option<Limit> {
-    let family = descendants();
-    let over = |file: &str, key: &str| {
-        let kibibytes = family.iter().filter_map(|pid| number(&format!("/proc/{pid}/{file}"), key));
-        kibibytes.sum::<u64>() * 1024 > limits.memory_bytes
-    };
-    // The quick figure counts shared pages once for each process, so the slow one has to agree.
-    let hidden = || {
-        family.iter().any(|pid| {
-            fs::File::open(format!("/proc/{pid}/smaps_rollup"))
-                .is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
-        })
-    };
-    if family.len() > limits.processes as usize {
-        Some(Limit::Processes)
-    } else {
-        (over("status", "VmRSS:") && (over("smaps_rollup", "Pss:") || hidden()))
-            .then_some(Limit::Memory)
-    }
+    let pids = lists.iter().flat_map(|list| list.split_whitespace());
+    pids.filter_map(|pid| Pid::from_raw(pid.parse().ok()?)).collect()
 }
 
 fn number(file: &str, key: &str) -> Option<u64> {
     let text = fs::read(file).ok()?;
     let text = String::from_utf8_lossy(&text);
     text.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?.parse().ok()
-}
-
-/// Kills every descendant and waits for it. Groups go first: that also stops a fork in progress.
-pub fn end_all() {
-    while process::wait(WaitOptions::NOHANG).is_ok() {
-        for member in descendants() {
-            if let Ok(group) = process::getpgid(Some(member))
-                && group != process::getpgrp()
-            {
-                let _ = process::kill_process_group(group, Signal::KILL);
-            }
-            let _ = process::kill_process(member, Signal::KILL);
-        }
-        while matches!(process::wait(WaitOptions::NOHANG), Ok(Some(_))) {}
-        std::thread::sleep(std::time::Duration::from_micros(200));
-    }
 }

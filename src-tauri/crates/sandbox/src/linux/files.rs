@@ -54,15 +54,23 @@ const SYSTEM: &[&str] = &[
 ];
 const SINKS: &[&str] = &["/dev/null", "/dev/zero", "/dev/full"];
 
+const NAME_LOOKUP: &[&str] =
+    &["/etc/hosts", "/etc/resolv.conf", "/etc/host.conf", "/etc/gai.conf", "/etc/pki/ca-trust"];
+
+/// The version that is used, which is 0 without Landlock.
+pub fn abi_version() -> i32 {
+    let ceiling = std::env::var(ABI_CEILING).ok().and_then(|ceiling| ceiling.parse().ok());
+    sys::landlock_abi().min(NEWEST_ABI).min(ceiling.unwrap_or(i32::MAX))
+}
+
 pub struct FileRules {
     ruleset: RulesetCreated,
     abi: ABI,
 }
 
 impl FileRules {
-    pub fn new(read: &[PathBuf], write: &[PathBuf]) -> io::Result<Self> {
-        let ceiling = std::env::var(ABI_CEILING).ok().and_then(|ceiling| ceiling.parse().ok());
-        let abi = match sys::landlock_abi().min(NEWEST_ABI).min(ceiling.unwrap_or(i32::MAX)) {
+    pub fn new(read: &[PathBuf], write: &[PathBuf], network: bool) -> io::Result<Self> {
+        let abi = match abi_version() {
             ..=0 => return Err(io::Error::other("Landlock is missing or turned off")),
             version => ABI::from(version),
         };
@@ -73,7 +81,11 @@ impl FileRules {
             if abi >= ABI::V6 {
                 ruleset = ruleset.scope(Scope::from_all(abi))?;
             }
-            let readable = SYSTEM.iter().map(Path::new).chain(read.iter().map(PathBuf::as_path));
+            let readable = SYSTEM
+                .iter()
+                .chain(if network { NAME_LOOKUP } else { &[] })
+                .map(Path::new)
+                .chain(read.iter().map(PathBuf::as_path));
             let no_devices = AccessFs::from_all(abi) & !(AccessFs::MakeChar | AccessFs::MakeBlock);
             ruleset
                 .create()?

@@ -12,7 +12,7 @@ const ALLOWED: &[c_long] = &[
     SYS_preadv2, SYS_pwritev2, SYS_close, SYS_close_range, SYS_lseek, SYS_dup, SYS_dup3, SYS_pipe2,
     SYS_fstat, SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_faccessat2,
     SYS_getdents64, SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_readlinkat, SYS_umask, SYS_flock,
-    SYS_mkdirat, SYS_mknodat, SYS_unlinkat, SYS_symlinkat, SYS_linkat, SYS_renameat, SYS_renameat2,
+    SYS_mkdirat, SYS_mknodat, SYS_symlinkat, SYS_renameat, SYS_renameat2,
     SYS_ftruncate, SYS_fallocate, SYS_fsync, SYS_fdatasync, SYS_sendfile, SYS_fadvise64, SYS_splice,
     SYS_copy_file_range,
     // Waiting.
@@ -44,7 +44,7 @@ const ALLOWED: &[c_long] = &[
 const ALLOWED_LEGACY: &[c_long] = cfg_select! {
     target_arch = "x86_64" => &[
         SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_getdents, SYS_creat, SYS_mkdir, SYS_rmdir,
-        SYS_mknod, SYS_unlink, SYS_symlink, SYS_link, SYS_rename, SYS_pipe, SYS_dup2, SYS_poll,
+        SYS_mknod, SYS_symlink, SYS_rename, SYS_pipe, SYS_dup2, SYS_poll,
         SYS_select, SYS_epoll_create, SYS_epoll_wait, SYS_eventfd, SYS_pause, SYS_alarm, SYS_time,
         SYS_fork, SYS_vfork, SYS_getpgrp, SYS_arch_prctl, SYS_getrlimit, SYS_setrlimit,
     ],
@@ -58,6 +58,8 @@ const SUPERVISED: &[c_long] = &[
     SYS_fchmod, SYS_fchmodat, SYS_FCHMODAT2, SYS_fchown, SYS_fchownat, SYS_utimensat, SYS_truncate,
     SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo,
     SYS_setsid, SYS_setpgid,
+    #[cfg(target_arch = "x86_64")] SYS_link,
+    #[cfg(target_arch = "x86_64")] SYS_unlink,
     #[cfg(target_arch = "x86_64")] SYS_chmod,
     #[cfg(target_arch = "x86_64")] SYS_chown,
     #[cfg(target_arch = "x86_64")] SYS_lchown,
@@ -125,17 +127,30 @@ fn when_masked(
     Case { argument, mask, value, action }
 }
 
-pub fn program() -> Vec<sock_filter> {
+pub fn program(network: bool) -> Vec<sock_filter> {
     let mut filter =
         Filter(vec![load(4), jump_if(ARCHITECTURE, 1, 0), give(fail(ENOSYS)), load(0)]);
-    // Before Landlock 3, opening a file for reading could truncate it.
     let opening = |flags| {
-        [O_RDONLY, O_ACCMODE]
-            .map(|mode| when_masked(flags, O_TRUNC | O_ACCMODE, O_TRUNC | mode, fail(EACCES)))
+        let opens = |mode, flag, action| when_masked(flags, O_ACCMODE | flag, mode | flag, action);
+        [
+            // Before Landlock 3, opening a file for reading could truncate it.
+            opens(O_RDONLY, O_TRUNC, fail(EACCES)),
+            opens(O_ACCMODE, O_TRUNC, fail(EACCES)),
+            // As `sem_open` and `shm_open` do in /dev/shm, and few others anywhere.
+            opens(O_RDWR, O_EXCL, ASK_KEEPER),
+            opens(O_RDWR, O_NOFOLLOW, ASK_KEEPER),
+        ]
     };
     filter.rule(&[SYS_openat], &opening(2), ALLOW);
     #[cfg(target_arch = "x86_64")]
     filter.rule(&[SYS_open], &opening(1), ALLOW);
+    // Where there is no `link` and `unlink`, the C library uses these for /dev/shm.
+    let by_path = [when(0, AT_FDCWD as u32, ASK_KEEPER)];
+    filter.rule(
+        &[SYS_linkat, SYS_unlinkat],
+        if ALLOWED_LEGACY.is_empty() { &by_path } else { &[] },
+        ALLOW,
+    );
     filter.rule(&[SYS_ioctl], &IOCTLS.map(|request| when(1, request, ALLOW)), fail(ENOTTY));
     filter.rule(&[SYS_fcntl], &REFUSED_FCNTLS.map(|command| when(1, command, fail(EPERM))), ALLOW);
     filter.rule(&[SYS_clone], &[when_masked(0, NAMESPACES, 0, ALLOW)], fail(EPERM));
@@ -151,7 +166,14 @@ pub fn program() -> Vec<sock_filter> {
     filter.rule(ALLOWED, &[], ALLOW);
     filter.rule(ALLOWED_LEGACY, &[], ALLOW);
     filter.rule(SUPERVISED, &[], ASK_KEEPER);
-    filter.rule(NETWORK, &[], fail(EACCES));
+    if network {
+        filter.rule(
+            &[SYS_socket],
+            &[AF_INET, AF_INET6].map(|family| when(0, family, ALLOW)),
+            fail(EACCES),
+        );
+    }
+    filter.rule(NETWORK, &[], if network { ALLOW } else { fail(EACCES) });
     filter.rule(ATTRIBUTES, &[], fail(ENOTSUP));
     filter.0.push(give(fail(ENOSYS)));
     filter.0

@@ -1,32 +1,28 @@
-//! The keeper process. Its stdin is the control channel: a job comes in, a report goes out, and
-//! the end of its input stops the tree.
+//! The keeper process. Its stdin is a socket to its owner.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, IoSlice, IoSliceMut, Write};
-use std::mem::MaybeUninit;
+use std::io::{self, BufRead, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use api::limits::MIB;
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
-    SendAncillaryMessage, SendFlags,
-};
-use rustix::process::{self, Pid, PidfdFlags, Resource, Rlimit, Signal, WaitOptions, WaitStatus};
-use rustix::thread::{CapabilitySet, CapabilitySets};
+use rustix::process::{self, Pid, PidfdFlags, WaitOptions};
 
+use super::family::{self, Family};
 use super::files::FileRules;
+use super::spawn::{Spawned, spawn};
 use super::supervisor::Supervisor;
-use super::{family, filter, sys};
-use crate::confined::Job;
-use crate::{End, Limit, Limits};
+use super::{sys, temp};
+use crate::protocol::{Job, PROGRAM_FOLDER, Report};
+use crate::{End, Limit, Limits, Start};
 
-/// How often a running tree's memory and processes are counted.
+/// How often a run's memory and processes are counted. A waiting worker is not looked at.
 const CHECK_EVERY: Duration = Duration::from_millis(20);
+/// What one run may say on its channel.
+const CHANNEL_BYTES: usize = 24 * MIB;
 
 pub fn keep() -> io::Result<()> {
     // Whoever ends the owner's tree must leave the keeper time to end its own.
@@ -36,145 +32,218 @@ pub fn keep() -> io::Result<()> {
     io::stdin().lock().read_line(&mut line)?;
     let job: Job = serde_json::from_str(&line)?;
 
-    let report = run(&job).map_err(|error| error.to_string());
-    family::end_all();
-    let mut control = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let reported = control.write_all(format!("{}\n", serde_json::json!(report)).as_bytes());
-    remove(&job.temp);
-    reported
+    let owner = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let served = Keeper::start(&job, &owner).and_then(|mut keeper| keeper.serve(job.program.start));
+    Family::EVERYONE.end();
+    if let Err(error) = served {
+        let _ = report(&owner, &Report::Failed(error.to_string()));
+    }
+    temp::remove(&job.cell)
 }
 
-fn run(job: &Job) -> io::Result<End> {
-    family::adopt_orphans()?;
-    // The keeper acts for the tree, so it must have no more rights than the tree's user.
-    let none = CapabilitySet::empty();
-    rustix::thread::set_capabilities(
-        None,
-        CapabilitySets { effective: none, permitted: none, inheritable: none },
-    )?;
-    lower(Resource::Fsize, job.policy.limits.file_bytes)?;
-
-    let writable = vec![job.policy.folder.canonicalize()?, job.temp.canonicalize()?];
-    let (program, listener) = start(job, FileRules::new(&job.policy.read, &writable)?)?;
-    // The owner reads the program's output to its end, which must not wait for the keeper.
-    let null = File::options().write(true).open("/dev/null")?;
-    rustix::stdio::dup2_stdout(&null).and_then(|()| rustix::stdio::dup2_stderr(&null))?;
-    watch(program, &Supervisor { listener, writable }, &job.policy.limits)
+fn report(mut owner: &UnixStream, report: &Report) -> io::Result<()> {
+    owner.write_all(format!("{}\n", serde_json::json!(report)).as_bytes())
 }
 
-fn start(job: &Job, rules: FileRules) -> io::Result<(Pid, OwnedFd)> {
-    let (ours, theirs) = UnixStream::pair()?;
-    let (limits, mut rules, filter) = (job.policy.limits, Some(rules), filter::program());
-    let tasks = machine_tasks()?;
-    let mut command = Command::new(&job.program.path);
-    command.args(&job.program.args).current_dir(&job.policy.folder).stdin(Stdio::null());
-    command
-        .env_clear()
-        .envs(job.program.env.iter().cloned())
-        .env("HOME", &job.temp)
-        .env("TMPDIR", &job.temp);
-    sys::before_exec(&mut command, move || {
-        process::setsid()?;
-        process::set_parent_process_death_signal(Some(Signal::KILL))?;
-        sys::ignore_termination(false);
-        sys::close_extra_descriptors_on_exec()?;
-        // Backstops for a burst between two checks. They are loose because the first counts
-        // address space that is never touched, and the second every thread of the user.
-        lower(Resource::Data, limits.memory_bytes.saturating_mul(2).saturating_add(4 << 30))?;
-        lower(Resource::Nproc, tasks + 1024 + 4 * u64::from(limits.processes))?;
-        lower(Resource::Core, 0)?;
-        rules.take().map_or(Err(io::ErrorKind::Other.into()), FileRules::enforce)?;
-        send_descriptor(&theirs, &sys::install_filter(&filter)?)
-    });
-    let spawned = command.spawn();
-    let child = spawned
-        .map_err(|error| io::Error::other(format!("{}: {error}", job.program.path.display())))?;
-    Ok((Pid::from_child(&child), receive_descriptor(&ours)?))
+struct Keeper<'a> {
+    owner: &'a UnixStream,
+    program: Pid,
+    program_exit: OwnedFd,
+    /// `None` once the program has closed it, or said too much.
+    channel: Option<UnixStream>,
+    heard: Vec<u8>,
+    allowance: usize,
+    supervisor: Supervisor,
+    limits: Limits,
+    /// Emptied between runs.
+    scratch: [PathBuf; 2],
 }
 
-fn watch(program: Pid, supervisor: &Supervisor, limits: &Limits) -> io::Result<End> {
-    let (exit, control) = (process::pidfd_open(program, PidfdFlags::empty())?, io::stdin());
-    let mut next_check = Instant::now() + CHECK_EVERY;
-    loop {
-        let mut waits = [control.as_fd(), supervisor.listener.as_fd(), exit.as_fd()]
-            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
-        let patience = next_check.saturating_duration_since(Instant::now()).try_into().ok();
+enum Event {
+    Go,
+    Said(String),
+    /// The cell cannot go on.
+    Over(End),
+}
+
+/// Who saw that a run has ended.
+#[derive(Clone, Copy, PartialEq)]
+enum Teller {
+    Worker,
+    ForkServer,
+    /// The cell ends with the run.
+    Keeper,
+}
+
+impl<'a> Keeper<'a> {
+    fn start(job: &Job, owner: &'a UnixStream) -> io::Result<Self> {
+        family::adopt_orphans()?;
+        let (policy, scratch) = (&job.policy, ["tmp", "shm"].map(|name| job.cell.join(name)));
+        scratch.iter().try_for_each(fs::create_dir)?;
+        let [temp, shared_memory] = &scratch;
+        let granted = policy.write.iter().filter_map(|folder| folder.canonicalize().ok());
+        let writable: Vec<_> =
+            granted.chain([policy.folder.canonicalize()?, temp.canonicalize()?]).collect();
+        let readable = [&policy.read[..], &[job.cell.join(PROGRAM_FOLDER)]].concat();
+
+        let Spawned { pid, listener, channel } =
+            spawn(job, temp, FileRules::new(&readable, &writable, policy.network)?)?;
+        let family = Family { fork_server: (job.program.start == Start::Forking).then_some(pid) };
+        Ok(Self {
+            owner,
+            program: pid,
+            program_exit: process::pidfd_open(pid, PidfdFlags::empty())?,
+            channel: Some(channel),
+            heard: Vec::new(),
+            allowance: CHANNEL_BYTES,
+            supervisor: Supervisor {
+                listener,
+                writable,
+                shared_memory: File::open(shared_memory)?.into(),
+                family,
+            },
+            limits: policy.limits,
+            scratch,
+        })
+    }
+
+    fn serve(&mut self, start: Start) -> io::Result<()> {
+        loop {
+            if start != Start::AtOnce && !self.await_go()? {
+                return report(self.owner, &Report::Ended(End::NotBegun));
+            }
+            let (end, teller) = self.follow_run()?;
+            let family =
+                if teller == Teller::Keeper { Family::EVERYONE } else { self.supervisor.family };
+            // A lone worker can do no more once it is killed, and freeing its memory takes long.
+            if teller != Teller::Worker || family.kill() > 1 {
+                family.end();
+            }
+            report(self.owner, &Report::Ended(end))?;
+            if start != Start::Forking || teller == Teller::Keeper {
+                return Ok(());
+            }
+            family.end();
+            self.reset()?;
+        }
+    }
+
+    /// Returns whether a run has begun, which it has not if the worker died first.
+    fn await_go(&mut self) -> io::Result<bool> {
+        let mut is_ready = false;
+        loop {
+            match self.next(None)? {
+                Some(Event::Said(line)) if line == "ready" => {
+                    is_ready = true;
+                    report(self.owner, &Report::Ready)?;
+                }
+                Some(Event::Said(line)) if is_ready && line.starts_with("exited") => {
+                    return Ok(false);
+                }
+                Some(Event::Go) => return Ok(self.say("go\n").is_ok()),
+                Some(Event::Over(_)) => return Ok(false),
+                _ => {}
+            }
+        }
+    }
+
+    fn follow_run(&mut self) -> io::Result<(End, Teller)> {
+        let mut next_check = Instant::now() + CHECK_EVERY;
+        loop {
+            match self.next(Some(next_check))? {
+                Some(Event::Over(end)) => return Ok((end, Teller::Keeper)),
+                Some(Event::Said(line)) => match line.split_once(' ').unwrap_or((&line, "")) {
+                    ("done", _) => return Ok((End::Exited(0), Teller::Worker)),
+                    ("exited", code) if let Ok(code) = code.parse() => {
+                        return Ok((end_of(code), Teller::ForkServer));
+                    }
+                    ("attach", text) => report(self.owner, &Report::Attachment(text.into()))?,
+                    _ => {}
+                },
+                _ => {}
+            }
+            if Instant::now() >= next_check {
+                if let Some(limit) = self.supervisor.family.exceeded(&self.limits) {
+                    return Ok((End::Exceeded(limit), Teller::Keeper));
+                }
+                next_check = Instant::now() + CHECK_EVERY;
+            }
+        }
+    }
+
+    /// Leaves nothing of the last run, then asks for the next worker.
+    fn reset(&mut self) -> io::Result<()> {
+        self.scratch.iter().try_for_each(|folder| temp::empty(folder))?;
+        while self.listen() {}
+        (self.heard, self.allowance) = (Vec::new(), CHANNEL_BYTES);
+        self.say("again\n")
+    }
+
+    fn say(&self, line: &str) -> io::Result<()> {
+        self.channel.as_ref().ok_or(io::ErrorKind::BrokenPipe)?.write_all(line.as_bytes())
+    }
+
+    /// Reads from the channel, and returns whether anything came.
+    fn listen(&mut self) -> bool {
+        let mut buffer = [0; 16 * 1024];
+        match self.channel.as_ref().map(|mut channel| channel.read(&mut buffer)) {
+            Some(Ok(count @ 1..)) if count <= self.allowance => {
+                self.allowance -= count;
+                self.heard.extend(&buffer[..count]);
+                return true;
+            }
+            Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+            _ => self.channel = None,
+        }
+        false
+    }
+
+    /// Waits for something to happen, or until `deadline`, answering system calls meanwhile.
+    fn next(&mut self, deadline: Option<Instant>) -> io::Result<Option<Event>> {
+        if let Some(end) = memchr::memchr(b'\n', &self.heard) {
+            let line = String::from_utf8_lossy(&self.heard[..end]).into_owned();
+            self.heard.drain(..=end);
+            return Ok(Some(Event::Said(line)));
+        }
+        let fixed =
+            [self.owner.as_fd(), self.supervisor.listener.as_fd(), self.program_exit.as_fd()];
+        let descriptors = fixed.into_iter().chain(self.channel.as_ref().map(AsFd::as_fd));
+        let mut waits: Vec<_> =
+            descriptors.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let patience =
+            deadline.and_then(|at| at.saturating_duration_since(Instant::now()).try_into().ok());
         rustix::io::retry_on_intr(|| poll(&mut waits, patience.as_ref()))?;
+        let (from_owner, is_called) =
+            (!waits[0].revents().is_empty(), waits[1].revents().contains(PollFlags::IN));
+
+        if from_owner {
+            let is_open = matches!(self.owner.read(&mut [0; 64]), Ok(1..));
+            return Ok(Some(if is_open { Event::Go } else { Event::Over(End::Stopped) }));
+        }
+        if is_called {
+            self.supervisor.answer_one();
+        }
+        // What a program said comes before the news that it has exited.
+        if self.listen() {
+            while self.listen() {}
+            return Ok(None);
+        }
         while let Ok(Some((pid, status))) = process::wait(WaitOptions::NOHANG) {
-            if pid == program {
-                return Ok(end_of(status));
+            if pid == self.program {
+                let code =
+                    status.exit_status().or(status.terminating_signal().map(|signal| -signal));
+                return Ok(Some(Event::Over(end_of(code.unwrap_or_default()))));
             }
         }
-        if !waits[0].revents().is_empty() {
-            return Ok(End::Stopped);
-        }
-        if waits[1].revents().contains(PollFlags::IN) {
-            supervisor.answer_one();
-        }
-        if Instant::now() >= next_check {
-            if let Some(limit) = family::exceeded(limits) {
-                return Ok(End::Exceeded(limit));
-            }
-            next_check = Instant::now() + CHECK_EVERY;
-        }
+        Ok(None)
     }
 }
 
-fn end_of(status: WaitStatus) -> End {
-    match status.terminating_signal() {
-        Some(libc::SIGXFSZ) => End::Exceeded(Limit::FileSize),
-        Some(signal) => End::Signalled(signal),
-        None => End::Exited(status.exit_status().unwrap_or_default()),
+/// A negative code is a signal.
+fn end_of(code: i32) -> End {
+    match code {
+        0.. => End::Exited(code),
+        _ if code == -libc::SIGXFSZ => End::Exceeded(Limit::FileSize),
+        _ => End::Signalled(code.saturating_neg().min(127)),
     }
-}
-
-fn lower(resource: Resource, to: u64) -> io::Result<()> {
-    let limit = Some(process::getrlimit(resource).maximum.map_or(to, |maximum| maximum.min(to)));
-    Ok(process::setrlimit(resource, Rlimit { current: limit, maximum: limit })?)
-}
-
-/// How many threads exist, which is at least how many the user has.
-fn machine_tasks() -> io::Result<u64> {
-    let load = fs::read_to_string("/proc/loadavg")?;
-    let total = load.split_once('/').and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
-    total.ok_or_else(|| io::Error::other("/proc/loadavg is unreadable"))
-}
-
-fn send_descriptor(socket: &UnixStream, descriptor: &OwnedFd) -> io::Result<()> {
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-    let descriptors = [descriptor.as_fd()];
-    let mut attached = SendAncillaryBuffer::new(&mut space);
-    attached.push(SendAncillaryMessage::ScmRights(&descriptors));
-    rustix::net::sendmsg(socket, &[IoSlice::new(&[0])], &mut attached, SendFlags::empty())?;
-    Ok(())
-}
-
-fn receive_descriptor(socket: &UnixStream) -> io::Result<OwnedFd> {
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-    let mut attached = RecvAncillaryBuffer::new(&mut space);
-    let flags = RecvFlags::CMSG_CLOEXEC | RecvFlags::DONTWAIT;
-    rustix::net::recvmsg(socket, &mut [IoSliceMut::new(&mut [0])], &mut attached, flags)?;
-    let descriptor = attached.drain().find_map(|message| match message {
-        RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
-        _ => None,
-    });
-    descriptor.ok_or_else(|| io::Error::other("the filter was not installed"))
-}
-
-/// Removes a folder even if the tree took away the rights to parts of it.
-fn remove(folder: &Path) {
-    let mut locked = vec![folder.to_owned()];
-    if fs::remove_dir_all(folder).is_ok() {
-        return;
-    }
-    while let Some(next) = locked.pop() {
-        let _ = fs::set_permissions(&next, fs::Permissions::from_mode(0o700));
-        let entries = fs::read_dir(next).into_iter().flatten().flatten();
-        locked.extend(
-            entries
-                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-                .map(|entry| entry.path()),
-        );
-    }
-    let _ = fs::remove_dir_all(folder);
 }

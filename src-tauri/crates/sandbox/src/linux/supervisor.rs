@@ -8,12 +8,16 @@ use std::path::PathBuf;
 use rustix::io::{Errno, Result};
 use rustix::process::{Pid, getpgid};
 
-use super::{family, metadata, sys};
+use super::family::Family;
+use super::{metadata, shared_memory, sys};
 
 pub struct Supervisor {
     pub listener: OwnedFd,
     /// Canonical paths of the folders whose files may be changed.
     pub writable: Vec<PathBuf>,
+    /// The folder that stands in for /dev/shm.
+    pub shared_memory: OwnedFd,
+    pub family: Family,
 }
 
 /// A system call whose thread waits for an answer.
@@ -27,8 +31,8 @@ pub struct Call<'a> {
 
 enum Answer {
     /// The keeper has made the call itself.
-    Done,
-    /// Never for a call that takes a path, which its caller could change after the check.
+    Done(i64),
+    /// Never because a path was checked, as the caller could change it afterwards.
     Proceed,
 }
 
@@ -44,15 +48,13 @@ impl Supervisor {
             id: raw.id,
             listener,
         };
-        let (error, flags) = match self.judge(&call) {
-            Ok(Answer::Done) => (0, 0),
-            Ok(Answer::Proceed) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Err(errno) => (-errno.raw_os_error(), 0),
+        let (val, error, flags) = match self.judge(&call) {
+            Ok(Answer::Done(value)) => (value, 0, 0),
+            Ok(Answer::Proceed) => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Err(errno) => (0, -errno.raw_os_error(), 0),
         };
-        let _ = sys::answer_call(
-            listener,
-            libc::seccomp_notif_resp { id: raw.id, val: 0, error, flags },
-        );
+        let _ =
+            sys::answer_call(listener, libc::seccomp_notif_resp { id: raw.id, val, error, flags });
     }
 
     fn judge(&self, call: &Call) -> Result<Answer> {
@@ -63,22 +65,26 @@ impl Supervisor {
             | libc::SYS_tgkill
             | libc::SYS_rt_sigqueueinfo
             | libc::SYS_rt_tgsigqueueinfo => {
-                may_signal(call.args[0] as i32).map(|()| Answer::Proceed)
+                may_signal(self.family, call.args[0] as i32).map(|()| Answer::Proceed)
             }
-            _ => metadata::change(call, &self.writable).map(|()| Answer::Done),
+            number if shared_memory::CALLS.contains(&number) => {
+                shared_memory::redirect(call, &self.shared_memory)
+                    .map_or(Ok(Answer::Proceed), |done| done.map(Answer::Done))
+            }
+            _ => metadata::change(call, &self.writable).map(|()| Answer::Done(0)),
         }
     }
 }
 
-/// A group never spans sessions, and the tree has its own, so one member vouches for the group.
-fn may_signal(target: i32) -> Result<()> {
+/// A group never spans sessions, and a run has its own, so one member vouches for the group.
+fn may_signal(family: Family, target: i32) -> Result<()> {
     let Some(id) = Pid::from_raw(target.saturating_abs()) else { return Ok(()) };
     let in_group = |member: &Pid| getpgid(Some(*member)) == Ok(id);
     match target {
         -1 => Err(Errno::PERM),
-        1.. if family::includes(id) => Ok(()),
+        1.. if family.includes(id) => Ok(()),
         1.. if getpgid(Some(id)).is_ok() => Err(Errno::PERM),
-        ..=0 if family::descendants().iter().any(in_group) => Ok(()),
+        ..=0 if family.members().iter().any(in_group) => Ok(()),
         _ => Err(Errno::SRCH),
     }
 }
@@ -97,6 +103,11 @@ impl Call<'_> {
         let mut path = self.read(address, libc::PATH_MAX as usize)?;
         path.truncate(path.iter().position(|&byte| byte == 0).ok_or(Errno::NAMETOOLONG)?);
         Ok(path)
+    }
+
+    /// Gives the caller a copy of `file`, and returns its number there.
+    pub fn give(&self, file: BorrowedFd, close_on_exec: bool) -> Result<i64> {
+        sys::give_descriptor(self.listener, self.id, file, close_on_exec).map_err(|_| Errno::MFILE)
     }
 
     /// Confirms that everything read so far came from the caller, and not from a later process

@@ -64,6 +64,31 @@ pub fn answer_call(listener: BorrowedFd, mut answer: seccomp_notif_resp) -> io::
     .map(drop)
 }
 
+/// Gives the caller a copy of `file`, and returns its number there.
+pub fn give_descriptor(
+    listener: BorrowedFd,
+    id: u64,
+    file: BorrowedFd,
+    close_on_exec: bool,
+) -> io::Result<i64> {
+    let newfd_flags = if close_on_exec { libc::O_CLOEXEC as u32 } else { 0 };
+    let gift = libc::seccomp_notif_addfd {
+        id,
+        flags: 0,
+        srcfd: file.as_raw_fd() as u32,
+        newfd: 0,
+        newfd_flags,
+    };
+    // SAFETY: this request reads one such struct.
+    checked(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &gift) })
+}
+
+/// Leaves `file` open as `number` for the program that this process is about to become.
+pub fn pass_descriptor(file: BorrowedFd, number: i32) -> io::Result<()> {
+    // SAFETY: `number` is far above any descriptor that the keeper opens.
+    checked(unsafe { libc::dup2(file.as_raw_fd(), number) }).map(drop)
+}
+
 /// Whether this process carries on when it is asked to end, or makes a file too large.
 pub fn ignore_termination(ignore: bool) {
     for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGXFSZ] {

@@ -1,0 +1,111 @@
+use std::sync::Arc;
+
+use api::{Caller, Finding, MINI_CC, MiniCcInfo, Result, ServerState};
+
+use super::{call, clients};
+use crate::blocking;
+use crate::connection::unknown_server;
+use crate::mcp_client::McpClient;
+use crate::state::Hub;
+
+const CLIENT_NAME: &str = "mcp-tray doctor";
+
+fn finding(subject: impl ToString, outcome: Result<String>) -> Finding {
+    Finding {
+        subject: subject.to_string(),
+        fault: outcome.clone().err(),
+        detail: outcome.unwrap_or_default(),
+    }
+}
+
+pub async fn diagnose(
+    hub: &Arc<Hub>,
+    caller: Caller,
+    only: Option<String>,
+) -> Result<Vec<Finding>> {
+    let config = hub.config();
+    let mut servers = hub.registry.list(&config);
+    // Only its client knows the command of a server that is not saved.
+    servers.retain(|server| server.built_in || config.servers.contains_key(&server.name));
+    servers.retain(|server| only.as_ref().is_none_or(|name| *name == server.name));
+    let mut findings: Vec<_> =
+        hub.status().problems.into_iter().map(|problem| finding("hub", Err(problem))).collect();
+    match &only {
+        Some(name) if servers.is_empty() => {
+            return Err(hub.config_problem().unwrap_or_else(|| unknown_server(name)));
+        }
+        Some(_) => {}
+        None => {
+            let (hub, env) = (hub.clone(), caller.env.clone());
+            let present = blocking(move || clients::list(&hub, &env))
+                .await
+                .into_iter()
+                .filter(|client| client.present);
+            findings.extend(present.map(|client| {
+                finding(client.id, client.error.map_or(Ok("its file parses".into()), Err))
+            }));
+        }
+    }
+
+    let includes_mini_cc = servers.iter().any(|server| server.built_in);
+    let check = |server: api::ServerInfo| {
+        let (hub, caller) = (hub.clone(), caller.clone());
+        tokio::spawn(async move {
+            let outcome = match server.state {
+                ServerState::Stopped => Ok("stopped, so not checked".into()),
+                _ => list_tools(&hub, caller, &server.name).await,
+            };
+            finding(server.name, outcome)
+        })
+    };
+    for task in servers.into_iter().map(check).collect::<Vec<_>>() {
+        findings.extend(task.await);
+    }
+    if includes_mini_cc {
+        findings.extend(of_mini_cc(mini_cc::inspect(&hub.home, &config.mini_cc, caller.env).await));
+    }
+    Ok(findings)
+}
+
+async fn list_tools(hub: &Arc<Hub>, caller: Caller, server: &str) -> Result<String> {
+    let mut link = call::connect(hub, caller, server.to_owned())?;
+    let tools = McpClient::connect(&mut link, CLIENT_NAME).await?.count_tools().await?;
+    Ok(format!("answers, with {tools} tool{}", if tools == 1 { "" } else { "s" }))
+}
+
+fn of_mini_cc(info: MiniCcInfo) -> Vec<Finding> {
+    if let Some(error) = info.error {
+        return vec![finding(MINI_CC, Err(error))];
+    }
+    let mut findings =
+        vec![finding("sandbox", Ok(format!("{}, in {}", info.mechanism, info.workdir)))];
+    let granted = [
+        info.network.then(|| "use the network".to_owned()),
+        (!info.read_folders.is_empty()).then(|| format!("read {}", info.read_folders.join(", "))),
+        (!info.write_folders.is_empty())
+            .then(|| format!("write to {}", info.write_folders.join(", "))),
+    ];
+    let lines = (info
+        .confinements
+        .iter()
+        .map(|confinement| format!("code cannot {}", confinement.attempt)))
+    .chain(granted.into_iter().flatten().map(|grant| format!("your settings let code {grant}")))
+    .chain([info.limits]);
+    findings.extend(lines.map(|line| finding("sandbox", Ok(line))));
+    findings.extend(info.languages.into_iter().map(|found| {
+        let outcome = match found.error {
+            // Nobody needs every language, but one that the settings name must work.
+            Some(error) if error.code == api::Code::InterpreterMissing => {
+                Ok("not installed".into())
+            }
+            Some(error) => Err(error),
+            None => Ok(format!(
+                "{}, {}",
+                found.interpreter,
+                found.program.as_deref().unwrap_or("built in")
+            )),
+        };
+        finding(found.language, outcome)
+    }));
+    findings
+}

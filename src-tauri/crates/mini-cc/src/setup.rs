@@ -1,0 +1,96 @@
+//! The settings, and what they come to on this machine.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use api::limits::MIB;
+use api::{Environment, Home, Language, LanguageInfo, Result};
+use sandbox::{Limits, Policy};
+use tokio::sync::Mutex;
+
+use crate::interpreter::Interpreter;
+use crate::places::{Grants, Places};
+
+pub struct Setup {
+    pub settings: config::MiniCc,
+    pub env: Environment,
+    pub places: Places,
+    /// Shared by Go builds, and out of reach of the programs that they make.
+    pub go_cache: PathBuf,
+    /// Resolved once, so that code cannot redirect a folder by putting a link on its path.
+    grants: Result<Grants>,
+    interpreters: [Mutex<Option<Arc<Interpreter>>>; Language::ALL.len()],
+}
+
+impl Setup {
+    pub fn new(home: &Home, settings: &config::MiniCc, env: Environment) -> Self {
+        let places = Places::new(home, &env);
+        Self {
+            grants: places.grants(settings),
+            settings: settings.clone(),
+            go_cache: home.root().join("cache").join("go"),
+            interpreters: Default::default(),
+            places,
+            env,
+        }
+    }
+
+    pub fn grants(&self) -> Result<&Grants> {
+        self.grants.as_ref().map_err(Clone::clone)
+    }
+
+    /// One that is missing is looked for again each time, as it may have been installed since.
+    pub async fn interpreter(&self, language: Language) -> Result<Arc<Interpreter>> {
+        let mut known = self.interpreters[language as usize].lock().await;
+        match known.as_ref().filter(|interpreter| interpreter.program.exists()) {
+            Some(interpreter) => Ok(interpreter.clone()),
+            None => Ok(known.insert(Interpreter::find(language, self).await?.into()).clone()),
+        }
+    }
+
+    pub async fn languages(&self) -> Vec<LanguageInfo> {
+        let describe = async |language| {
+            let found = self.interpreter(language).await;
+            let external = found.as_ref().ok().filter(|interpreter| interpreter.engine.is_none());
+            LanguageInfo {
+                language,
+                interpreter: found
+                    .as_ref()
+                    .map(|interpreter| interpreter.title.clone())
+                    .unwrap_or_default(),
+                program: external.map(|interpreter| interpreter.program.to_string_lossy().into()),
+                packages: external
+                    .map(|interpreter| interpreter.packages.clone())
+                    .unwrap_or_default(),
+                error: found.err(),
+            }
+        };
+        let [a, b, c, d, e] = Language::ALL.map(describe);
+        <[_; 5]>::from(tokio::join!(a, b, c, d, e)).into()
+    }
+
+    pub fn policy(&self, interpreter: &Interpreter) -> Result<Policy> {
+        let (grants, settings) = (self.grants()?, &self.settings);
+        let bytes = |megabytes: u32| u64::from(megabytes) * MIB as u64;
+        Ok(Policy {
+            folder: grants.workdir.clone(),
+            read: [&interpreter.readable[..], &grants.read].concat(),
+            write: grants.write.clone(),
+            network: settings.network,
+            limits: Limits {
+                memory_bytes: bytes(settings.memory_mb),
+                processes: settings.processes,
+                file_bytes: bytes(settings.file_mb),
+            },
+        })
+    }
+
+    pub fn limits_in_words(&self) -> String {
+        let config::MiniCc { timeout_seconds, memory_mb, processes, file_mb, output_kb, .. } =
+            self.settings;
+        format!(
+            "A run gets {timeout_seconds} s unless it asks for more, {memory_mb} MiB of memory, {processes} processes, \
+             {file_mb} MiB a file, and {output_kb} KB of each output stream."
+        )
+    }
+}

@@ -1,0 +1,184 @@
+use std::fmt::Write;
+use std::time::Duration;
+
+use api::{Language, LanguageInfo, Result};
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, object};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::resources;
+use crate::runner::{Report, Request, Runner, Stop};
+use crate::setup::Setup;
+
+pub const NAME: &str = "execute_code";
+const MOST_FIGURES: usize = 20;
+const MOST_LINKS: usize = 50;
+/// How PNG's signature reads in Base64.
+const PNG_START: &str = "iVBORw0KGgo";
+const QUICKJS_NOTE: &str = "It has the language, console and timers, but no Node.js APIs or files.";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    code: String,
+    language: Language,
+    timeout_seconds: Option<f64>,
+}
+
+pub async fn tool(setup: &Setup) -> Tool {
+    let mut languages = setup.languages().await;
+    languages.retain(|language| language.error.is_none());
+    let properties = json!({
+        "code": { "type": "string", "description": "The whole program." },
+        "language": { "type": "string", "enum": Vec::from_iter(languages.iter().map(|info| info.language)) },
+        "timeout_seconds": super::timeout_schema(setup),
+    });
+    let output = json!({
+        "type": "object",
+        "properties": {
+            "stdout": { "type": "string" },
+            "stderr": { "type": "string" },
+            "exit_code": { "type": ["integer", "null"] },
+            "stopped_by": { "type": ["string", "null"], "description": "Why it was stopped, if it did not end by itself." },
+        },
+        "required": ["stdout", "stderr", "exit_code", "stopped_by"],
+    });
+    let tool = super::tool(
+        NAME,
+        "Run code",
+        describe(setup, &languages),
+        properties,
+        &["code", "language"],
+    );
+    super::running(tool, setup).with_raw_output_schema(object(output).into())
+}
+
+fn describe(setup: &Setup, languages: &[LanguageInfo]) -> String {
+    let settings = &setup.settings;
+    let mut text = String::from(
+        "Runs a program in a sandbox and returns what it printed, so print whatever you want to see. It starts in the \
+         user's working folder, where it may read and write. Each run is a fresh process with empty stdin: only files \
+         in that folder carry over, and those that it makes or changes come back as links. For scratch files use the \
+         language's temp folder, not /tmp.",
+    );
+    for (folders, right) in
+        [(&settings.read_folders, "read"), (&settings.write_folders, "read and write")]
+    {
+        if !folders.is_empty() {
+            let paths: Vec<_> = folders
+                .iter()
+                .map(|name| setup.places.expand(name).display().to_string())
+                .collect();
+            let _ = write!(text, " It may also {right} {}.", paths.join(", "));
+        }
+    }
+    let network = if settings.network {
+        "It may use the network."
+    } else {
+        "There is no network, so nothing can be installed."
+    };
+    let _ = write!(
+        text,
+        " No other files are open to it. {network} {}\n\nLanguages:",
+        setup.limits_in_words()
+    );
+    for info in languages {
+        let packages = if info.packages.is_empty() {
+            String::new()
+        } else {
+            format!(", with {}", info.packages.join(", "))
+        };
+        let hint = match info.language {
+            Language::Python if packages.contains("matplotlib") => {
+                "plt.show() returns the figures as images."
+            }
+            Language::Python | Language::Ruby => "",
+            Language::JavaScript if info.program.is_none() => QUICKJS_NOTE,
+            Language::JavaScript => "CommonJS or ES modules.",
+            Language::Sql => {
+                "The database is in memory. Query the folder's files by name: FROM 'sales.csv', or FROM shop.orders for shop.db."
+            }
+            Language::Go => "One file of package main, with the standard library.",
+        };
+        text.push_str(
+            format!("\n- {}: {}{packages}. {hint}", info.language, info.interpreter).trim_end(),
+        );
+    }
+    text
+}
+
+pub async fn call(arguments: JsonObject, runner: &Runner, setup: &Setup) -> Result<CallToolResult> {
+    let Arguments { code, language, timeout_seconds } = super::parse(arguments)?;
+    let timeout = super::timeout(timeout_seconds, setup)?;
+    let report = runner.run(Request { language, code: &code, timeout, trace: None }).await?;
+    Ok(result(&report, in_words(&report, timeout, setup), json!(report)))
+}
+
+/// A run's result, with its figures and files after `text`.
+pub fn result(report: &Report, text: String, structured: serde_json::Value) -> CallToolResult {
+    let mut result = super::result(text, structured);
+    result.content.extend(
+        figures(report).take(MOST_FIGURES).map(|png| ContentBlock::image(png, "image/png")),
+    );
+    let links =
+        report.files.iter().take(MOST_LINKS).map(|(path, size)| resources::link(path, *size));
+    result.content.extend(links.map(ContentBlock::resource_link));
+    result.is_error = Some(report.exit_code != Some(0));
+    result
+}
+
+/// The program wrote these, and a client may reject a whole result for one broken image.
+fn figures(report: &Report) -> impl Iterator<Item = &str> {
+    let is_png = |data: &&str| {
+        data.starts_with(PNG_START)
+            && base64::Engine::decode(&base64::engine::general_purpose::STANDARD, data).is_ok()
+    };
+    report
+        .attachments
+        .iter()
+        .filter_map(|attachment| attachment.strip_prefix("png "))
+        .filter(is_png)
+}
+
+pub fn in_words(report: &Report, timeout: Duration, setup: &Setup) -> String {
+    let settings = &setup.settings;
+    let past =
+        |what: String, key: &str| format!("Stopped: it {what}. The user can raise mini-cc.{key}.");
+    let figures = figures(report).count();
+    let ending = match (report.stopped_by, report.exit_code.unwrap_or_default()) {
+        (Some(Stop::Timeout), _) => format!(
+            "Stopped after {} s. Pass a larger timeout_seconds if it needs longer.",
+            timeout.as_secs_f64()
+        ),
+        (Some(Stop::Memory), _) => {
+            past(format!("needed more than {} MiB of memory", settings.memory_mb), "memory_mb")
+        }
+        (Some(Stop::Processes), _) => {
+            past(format!("started more than {} processes", settings.processes), "processes")
+        }
+        (Some(Stop::FileSize), _) => {
+            past(format!("wrote a file of more than {} MiB", settings.file_mb), "file_mb")
+        }
+        (Some(Stop::Signal), code) => format!("Ended by signal {}.", code - 128),
+        (None, 0) if report.stdout.is_empty() && report.stderr.is_empty() && figures == 0 => {
+            "It ran and printed nothing.".into()
+        }
+        (None, 0) if figures > 0 => format!("Figures shown: {figures}."),
+        (None, 0) => String::new(),
+        (None, code) => format!("Exit code {code}."),
+    };
+    let was_refused = report.exit_code != Some(0)
+        && ["Permission denied", "permission denied", "EACCES"]
+            .iter()
+            .any(|sign| report.stderr.contains(sign));
+    let notes = [
+        (!report.stdout.is_empty()).then(|| report.stdout.clone()),
+        (!report.stderr.is_empty()).then(|| format!("stderr:\n{}", report.stderr)),
+        (!ending.is_empty()).then_some(ending),
+        was_refused.then(|| "The sandbox refuses the network and other folders, unless the user grants them in MCP Tray.".into()),
+        (figures > MOST_FIGURES).then(|| format!("The first {MOST_FIGURES} figures are attached.")),
+        (report.files.len() > MOST_LINKS).then(|| format!("It changed {} files; the first {MOST_LINKS} are linked.", report.files.len())),
+        (report.engine == Some(engines::QUICKJS)).then(|| format!("This ran on QuickJS, not Node.js. {QUICKJS_NOTE}")),
+    ];
+    notes.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,59 @@
+//! What an owner, its keeper and the confined program say to each other, a line at a time.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Policy, Program};
+
+/// The descriptor on which a program talks to its keeper.
+///
+/// | From | Line | Meaning |
+/// |---|---|---|
+/// | program | `ready` | A worker is warm, and waits. |
+/// | keeper | `go` | It may begin. |
+/// | program | `attach TEXT` | Pass this to the owner. |
+/// | program | `done` | The run has ended well, so nobody need wait for a slow exit. |
+/// | program | `exited N` | A fork server's worker has. `-N` is a signal. |
+/// | keeper | `again` | Nothing of the last run is left; fork the next worker. |
+///
+/// Untrusted code can write these too, which affects its own run alone.
+pub const CHANNEL: i32 = 200;
+
+/// Within a cell's folder: what the owner gives the program to read.
+pub const PROGRAM_FOLDER: &str = "program";
+
+/// The owner's first line. Each later line begins a run, and the end of input ends the cell.
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub policy: Policy,
+    pub program: Program,
+    pub cell: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Report {
+    Ready,
+    Attachment(String),
+    Ended(End),
+    Failed(String),
+}
+
+/// How a run ended. By then every process of it has been killed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum End {
+    Exited(i32),
+    Signalled(i32),
+    Exceeded(Limit),
+    /// By its owner.
+    Stopped,
+    /// The worker died while it waited, so nothing ran.
+    NotBegun,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Limit {
+    Memory,
+    Processes,
+    FileSize,
+}

@@ -1,0 +1,88 @@
+import { useMutation } from "@tanstack/react-query";
+import { CircleX, FolderOpen, ShieldCheck, TriangleAlert } from "lucide-react";
+import { type ReactElement, useState } from "react";
+
+import { Problem } from "../components/Notice";
+import { type Look, Status } from "../components/Status";
+import { ask, pickFolder } from "../hub/client";
+import type { Confinement, MiniCcInfo } from "../hub/types";
+
+export function Access({ info }: { info: MiniCcInfo }): ReactElement {
+  const [typed, setTyped] = useState<string>();
+  const set = useMutation({
+    mutationFn: ([key, value]: [string, string]) =>
+      ask("SetOption", { key: `mini-cc.${key}`, value }),
+    onSuccess: () => setTyped(undefined),
+  });
+  const choose = (folder: string | null | undefined): void => {
+    if (folder && folder !== info.workdir) set.mutate(["workdir", folder]);
+  };
+  const grants = [
+    ...info.read_folders.map((folder) => `May read ${folder}`),
+    ...info.write_folders.map((folder) => `May write to ${folder}`),
+  ];
+  const look = ({ attempt, refused }: Confinement): Look =>
+    refused
+      ? { icon: ShieldCheck, tone: "good", label: `Cannot ${attempt}` }
+      : { icon: CircleX, tone: "bad", label: `Could ${attempt}` };
+  return (
+    <section className="card" aria-label="Sandbox">
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          choose(typed);
+        }}
+      >
+        <h2>Working folder</h2>
+        <div className="row">
+          <input
+            className="grow"
+            aria-label="Working folder"
+            title={info.workdir}
+            spellCheck={false}
+            value={typed ?? info.workdir}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+          {typed === undefined ? (
+            <button type="button" onClick={() => void pickFolder().then(choose)}>
+              <FolderOpen /> Choose…
+            </button>
+          ) : (
+            <button className="primary">Save</button>
+          )}
+        </div>
+        {set.error && <Problem error={set.error} />}
+      </form>
+      <div className="stack">
+        <h2>What is enforced</h2>
+        <ul>
+          {info.confinements
+            .filter(({ attempt }) => !(info.network && attempt.includes("socket")))
+            .map((confinement) => (
+              <li key={confinement.attempt}>
+                <Status look={look(confinement)} />
+              </li>
+            ))}
+          {grants.map((label) => (
+            <li key={label}>
+              <Status look={{ icon: TriangleAlert, tone: "warn", label }} />
+            </li>
+          ))}
+        </ul>
+        <label className="row">
+          <input
+            type="checkbox"
+            checked={info.network}
+            onChange={(event) => set.mutate(["network", String(event.target.checked)])}
+          />
+          Let code use the network
+        </label>
+        <p className="muted small">
+          {info.confinements.length > 0 && `Tested just now, with ${info.mechanism}. `}
+          {info.limits}
+        </p>
+      </div>
+    </section>
+  );
+}
