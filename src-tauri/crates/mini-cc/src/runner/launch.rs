@@ -37,7 +37,7 @@ impl Launch {
             ],
             Language::JavaScript => &[
                 ("warm.cjs", include_str!("../scripts/warm.cjs")),
-                ("warm-up.js", "[1].map(String);"),
+                ("warm-up.js", "console.log([1].map(String));"),
             ],
             Language::Ruby => &[("unbuffered.rb", include_str!("../scripts/unbuffered.rb"))],
             Language::Sql | Language::Go => &[],

@@ -96,6 +96,8 @@ def leave_early() -> None:
         sys.stdout.flush()
         sys.stderr.flush()
         say(b"done")
+        # Waits to be killed, which leaves the processor to the keeper.
+        hear()
 
 
 def try_leaving_early() -> None:

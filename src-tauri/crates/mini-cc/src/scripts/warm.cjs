@@ -5,24 +5,38 @@ const fs = require("node:fs");
 const channel = Number(process.env.MCP_TRAY_CHANNEL);
 delete process.env.MCP_TRAY_CHANNEL;
 
-if (channel) {
-  process.execArgv.length = 0;
-  // What is printed before the run begins is dropped.
+function sayAndWait(word) {
+  fs.writeSync(channel, `\n${word}\n`);
+  if (fs.readSync(channel, Buffer.alloc(16)) === 0) process.reallyExit(1);
+}
+
+// Shutting down takes longer than most runs, so a plain, successful end is reported at once.
+function reportExit() {
+  const emit = process.emit;
+  process.emit = function (event, ...details) {
+    const heard = emit.call(this, event, ...details);
+    const isWritten = !process.stdout.writableLength && !process.stderr.writableLength;
+    if (event === "exit" && !process.exitCode && isWritten) sayAndWait("done");
+    return heard;
+  };
+}
+
+// Node compiles its own functions on first use. What is printed before the run begins is dropped.
+function rehearse() {
+  const emit = process.emit;
   console.log("%s", 1.5, [{ warm: new Map([[1, "up"]]) }]);
   console.error("");
-  require("./warm-up.js");
+  require("node:module").runMain(require.resolve("./warm-up.js"));
+  require.resolve(process.argv[1]);
+  process.once("beforeExit", reportExit).emit("beforeExit");
+  process.emit("rehearsal");
+  process.emit = emit;
+}
 
-  // Shutting down takes longer than most runs, so a plain, successful end is reported at once.
-  process.once("beforeExit", () => {
-    const emit = process.emit;
-    process.emit = function (event, ...details) {
-      const heard = emit.call(this, event, ...details);
-      const isWritten = [process.stdout, process.stderr].every((stream) => !stream.writableLength);
-      if (event === "exit" && !process.exitCode && isWritten) fs.writeSync(channel, "\ndone\n");
-      return heard;
-    };
-  });
-
-  fs.writeSync(channel, "ready\n");
-  if (fs.readSync(channel, Buffer.alloc(16)) === 0) process.exit(1);
+if (channel) {
+  process.execArgv.length = 0;
+  rehearse();
+  process.once("beforeExit", reportExit);
+  process._tickCallback?.();
+  sayAndWait("ready");
 }

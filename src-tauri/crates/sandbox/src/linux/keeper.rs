@@ -21,6 +21,8 @@ use crate::{End, Limit, Limits, Start};
 
 /// How often a run's memory and processes are counted. A waiting worker is not looked at.
 const CHECK_EVERY: Duration = Duration::from_millis(20);
+/// Clearing up must not take the processor from the reply.
+const AFTER_REPORT: Duration = Duration::from_micros(500);
 /// What one run may say on its channel.
 const CHANNEL_BYTES: usize = 24 * MIB;
 
@@ -120,6 +122,7 @@ impl<'a> Keeper<'a> {
                 family.end();
             }
             report(self.owner, &Report::Ended(end))?;
+            std::thread::sleep(AFTER_REPORT);
             if start != Start::Forking || teller == Teller::Keeper {
                 return Ok(());
             }
