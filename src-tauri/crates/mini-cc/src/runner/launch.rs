@@ -1,5 +1,6 @@
 //! Each interpreter's command line and environment.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -59,9 +60,11 @@ impl Launch {
 
     pub fn write_script(&self, folder: &Path, code: &str) -> Result<PathBuf> {
         let script = self.script_in(folder);
-        // A new file each time: ext4 writes one out at once if it replaces another's contents.
-        let _ = std::fs::remove_file(&script);
-        std::fs::write(&script, code).on_file("write", &script).map(|()| script)
+        // Not emptied first: ext4 writes a file out at once if its contents are replaced that way.
+        let write = |mut file: std::fs::File| {
+            file.write_all(code.as_bytes()).and_then(|()| file.set_len(code.len() as u64))
+        };
+        files::open_private(&script).and_then(write).on_file("write", &script).map(|()| script)
     }
 
     /// `path` with the environment that every run has.

@@ -72,9 +72,10 @@ impl Pool {
         if used.language == Language::Python && ended_well {
             return self.keep(used);
         }
-        let (pool, Worker { preload, workspace, .. }) = (self.clone(), used);
+        let (pool, Worker { cell, preload, workspace, .. }) = (self.clone(), used);
         tokio::spawn(async move {
             sleep(AFTER_REPLY).await;
+            drop(cell);
             if let Ok(worker) = start(&launch, preload, workspace).await {
                 pool.keep(worker);
             }

@@ -20,6 +20,33 @@ pub fn adopt_orphans() -> io::Result<()> {
     listed.map(drop).map_err(|_| io::Error::other("/proc does not list children"))
 }
 
+/// How many threads the machine has, and the last id that it gave to one.
+pub fn census() -> Option<(u64, u64)> {
+    let load = fs::read_to_string("/proc/loadavg").ok()?;
+    let (threads, last_id) = load.split_once('/')?.1.trim().split_once(' ')?;
+    threads.parse().ok().zip(last_id.parse().ok())
+}
+
+/// A run's only process, for as long as the machine starts no other.
+pub struct Lone {
+    pid: Pid,
+    last_id: u64,
+}
+
+impl Lone {
+    /// `members` must still be all that there are.
+    pub fn among(members: &[Pid]) -> Option<Self> {
+        let [pid] = *members else { return None };
+        Some(Self { pid, last_id: census()?.1 })
+    }
+
+    /// Kills it if it is still alone, which is much quicker to tell than listing a tree.
+    pub fn kill(&self) -> bool {
+        census().is_some_and(|(_, last_id)| last_id == self.last_id)
+            && process::kill_process(self.pid, Signal::KILL).is_ok()
+    }
+}
+
 impl Family {
     pub const EVERYONE: Self = Self { fork_server: None };
 

@@ -11,7 +11,7 @@ use api::limits::MIB;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{self, Pid, PidfdFlags, WaitOptions};
 
-use super::family::{self, Family};
+use super::family::{self, Family, Lone};
 use super::files::FileRules;
 use super::spawn::{Spawned, spawn};
 use super::supervisor::Supervisor;
@@ -57,6 +57,7 @@ struct Keeper<'a> {
     allowance: usize,
     supervisor: Supervisor,
     limits: Limits,
+    lone: Option<Lone>,
     /// Emptied between runs.
     scratch: [PathBuf; 2],
 }
@@ -105,6 +106,7 @@ impl<'a> Keeper<'a> {
                 family,
             },
             limits: policy.limits,
+            lone: None,
             scratch,
         })
     }
@@ -118,7 +120,8 @@ impl<'a> Keeper<'a> {
             let family =
                 if teller == Teller::Keeper { Family::EVERYONE } else { self.supervisor.family };
             // A lone worker can do no more once it is killed, and freeing its memory takes long.
-            if teller != Teller::Worker || family.kill() > 1 {
+            let was_alone = || self.lone.as_ref().is_some_and(Lone::kill) || family.kill() <= 1;
+            if teller != Teller::Worker || !was_alone() {
                 family.end();
             }
             report(self.owner, &Report::Ended(end))?;
@@ -133,17 +136,20 @@ impl<'a> Keeper<'a> {
 
     /// Returns whether a run has begun, which it has not if the worker died first.
     fn await_go(&mut self) -> io::Result<bool> {
-        let mut is_ready = false;
+        let mut workers = Vec::new();
         loop {
             match self.next(None)? {
                 Some(Event::Said(line)) if line == "ready" => {
-                    is_ready = true;
+                    workers = self.supervisor.family.members();
                     report(self.owner, &Report::Ready)?;
                 }
-                Some(Event::Said(line)) if is_ready && line.starts_with("exited") => {
+                Some(Event::Said(line)) if !workers.is_empty() && line.starts_with("exited") => {
                     return Ok(false);
                 }
-                Some(Event::Go) => return Ok(self.say("go\n").is_ok()),
+                Some(Event::Go) => {
+                    self.lone = Lone::among(&workers);
+                    return Ok(self.say("go\n").is_ok());
+                }
                 Some(Event::Over(_)) => return Ok(false),
                 _ => {}
             }

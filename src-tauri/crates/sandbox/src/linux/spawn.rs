@@ -15,7 +15,7 @@ use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
 use super::files::FileRules;
-use super::{filter, sys};
+use super::{family, filter, sys};
 use crate::protocol::{CHANNEL, Job};
 
 pub struct Spawned {
@@ -35,8 +35,11 @@ pub fn spawn(job: &Job, temp: &Path, rules: FileRules) -> io::Result<Spawned> {
     lower(Resource::Fsize, limits.file_bytes)?;
 
     let (channel, theirs) = UnixStream::pair()?;
-    let (mut rules, filter, tasks) =
-        (Some(rules), filter::program(job.policy.network), machine_tasks()?);
+    let (mut rules, filter, tasks) = (
+        Some(rules),
+        filter::program(job.policy.network),
+        family::census().ok_or(io::ErrorKind::Unsupported)?.0,
+    );
     let mut command = Command::new(&job.program.path);
     command.args(&job.program.args).current_dir(&job.policy.folder).stdin(Stdio::null());
     command.env_clear().envs(job.program.env.iter().cloned()).env("HOME", temp).env("TMPDIR", temp);
@@ -63,13 +66,6 @@ pub fn spawn(job: &Job, temp: &Path, rules: FileRules) -> io::Result<Spawned> {
 fn lower(resource: Resource, to: u64) -> io::Result<()> {
     let limit = Some(process::getrlimit(resource).maximum.map_or(to, |maximum| maximum.min(to)));
     Ok(process::setrlimit(resource, Rlimit { current: limit, maximum: limit })?)
-}
-
-/// How many threads exist, which is at least how many the user has.
-fn machine_tasks() -> io::Result<u64> {
-    let load = std::fs::read_to_string("/proc/loadavg")?;
-    let total = load.split_once('/').and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
-    total.ok_or_else(|| io::Error::other("/proc/loadavg is unreadable"))
 }
 
 fn send_descriptor(socket: &UnixStream, descriptor: &OwnedFd) -> io::Result<()> {
