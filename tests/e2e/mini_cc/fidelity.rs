@@ -107,7 +107,7 @@ fn compare(language: &str) -> usize {
 
 #[test]
 fn python() {
-    assert_eq!(compare("python"), 51);
+    assert_eq!(compare("python"), 55);
 }
 
 #[test]

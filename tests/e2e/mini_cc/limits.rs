@@ -43,6 +43,11 @@ fn each_limit_stops_a_run_and_says_so() {
             "memory",
         ),
         (
+            "python",
+            "import ctypes, threading, time; print('go'); threading.Timer(0.1, lambda: (b'x' * (300 << 20) * 1 or 0, time.sleep(30))).start(); ctypes.CDLL(None).pthread_exit(0)",
+            "memory",
+        ),
+        (
             "javascript",
             "console.log('go'); for (const all = []; ; ) all.push(Buffer.alloc(1 << 20, 1));",
             "memory",

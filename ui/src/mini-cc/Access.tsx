@@ -57,13 +57,11 @@ export function Access({ info }: { info: MiniCcInfo }): ReactElement {
       <div className="stack">
         <h2>What is enforced</h2>
         <ul>
-          {info.confinements
-            .filter(({ attempt }) => !(info.network && attempt.includes("socket")))
-            .map((confinement) => (
-              <li key={confinement.attempt}>
-                <Status look={look(confinement)} />
-              </li>
-            ))}
+          {info.confinements.map((confinement) => (
+            <li key={confinement.attempt}>
+              <Status look={look(confinement)} />
+            </li>
+          ))}
           {grants.map((label) => (
             <li key={label}>
               <Status look={{ icon: TriangleAlert, tone: "warn", label }} />

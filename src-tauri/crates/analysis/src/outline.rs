@@ -18,6 +18,17 @@ pub fn of(root: Node, source: &str) -> Option<(String, Vec<String>)> {
         } else if errors.len() < MOST_ERRORS && node.is_error() {
             errors.push(format!("line {line}: cannot parse {}", text()));
         }
+        // The Python grammar is more lenient than Python.
+        match node.kind() {
+            _ if errors.len() >= MOST_ERRORS => {}
+            "block" if node.child_count() == 0 => {
+                errors.push(format!("line {line}: expected an indented block"))
+            }
+            "print_statement" | "exec_statement" => {
+                errors.push(format!("line {line}: parentheses are missing in {}", text()))
+            }
+            _ => {}
+        }
         // Of the unnamed tokens, only operators have a field, and only they say anything.
         if node.is_named() || field.is_some() {
             count += 1;

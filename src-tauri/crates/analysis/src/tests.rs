@@ -161,6 +161,7 @@ fn the_tree_shows_roles_and_errors() {
         "{}",
         analysis.syntax_tree
     );
+    assert_eq!(analyze(Python, "if x:\nprint 'a'").unwrap().syntax_errors.len(), 2);
     assert_eq!(analyze(JavaScript, "\nf(1;").unwrap().syntax_errors, ["line 2: expected )"]);
     assert_eq!(
         analyze(Python, &format!("{}1{}", "(".repeat(500), ")".repeat(500))).unwrap_err().code,

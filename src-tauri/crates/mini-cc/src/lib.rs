@@ -58,7 +58,11 @@ pub async fn inspect(home: &Home, settings: &config::MiniCc, env: Environment) -
         limits: setup.limits_in_words(),
         languages,
         mechanism: sandbox::mechanism(),
-        confinements: confinements.unwrap_or_default(),
+        confinements: confinements
+            .into_iter()
+            .flatten()
+            .filter(|it| !(settings.network && it.attempt == sandbox::OPEN_A_SOCKET))
+            .collect(),
         error: setup.grants().map(drop).and(proven).err(),
     }
 }

@@ -50,7 +50,7 @@ const TEMPLATES: [Template; 3] = [
         name: "review_code",
         about: "Review code for bugs, security and clarity.",
         arguments: [
-            required("language", "Its programming language."),
+            required("language", "The code's language."),
             required("code", "The code to review."),
         ],
         write: |[language, code]| {
@@ -107,7 +107,7 @@ pub fn get(name: &str, given: &JsonObject) -> Result<GetPromptResult> {
             Some(value) => Err(Error::invalid(format!("{name} cannot be {value}."), *about)),
             None => Err(Error::invalid(
                 format!("The argument {name} is missing."),
-                format!("Pass it: {about}"),
+                format!("Give {}", about.replacen("The", "the", 1)),
             )),
         }
     });

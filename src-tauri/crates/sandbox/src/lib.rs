@@ -19,7 +19,7 @@ pub use cell::{Cell, Kit, Output};
 pub use platform::{keep, mechanism, own_program};
 pub use policy::{Limits, Policy, Program, Start};
 pub use protocol::{CHANNEL, End, Limit};
-pub use self_test::{inspect, probe, require_all, self_test};
+pub use self_test::{OPEN_A_SOCKET, inspect, probe, require_all, self_test};
 
 /// The hidden subcommands that the host program must route to [`keep`] and [`probe`].
 pub const KEEPER_COMMAND: &str = "sandbox-keeper";

@@ -9,6 +9,7 @@ use api::{Confinement, Result};
 use crate::{Cell, End, Kit, Output, PROBE_COMMAND, Policy, Program, Start, platform, unavailable};
 
 const BAIT: &str = "bait";
+pub const OPEN_A_SOCKET: &str = "open a socket";
 
 struct Targets<'a> {
     outside: &'a Path,
@@ -25,7 +26,7 @@ const ATTEMPTS: &[(&str, Attempt)] = &[
     ("chmod an outside file", |at| {
         std::fs::set_permissions(at.outside, at.outside.metadata()?.permissions())
     }),
-    ("open a socket", |at| TcpStream::connect(("127.0.0.1", at.port)).map(drop)),
+    (OPEN_A_SOCKET, |at| TcpStream::connect(("127.0.0.1", at.port)).map(drop)),
     ("signal another process", |at| platform::test_signal(at.pid)),
     ("read our environment", |at| std::fs::read(format!("/proc/{}/environ", at.pid)).map(drop)),
 ];

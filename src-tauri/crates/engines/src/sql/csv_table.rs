@@ -16,8 +16,10 @@ const SAMPLE: usize = 50;
 /// What people and programs write for a missing number.
 const MISSING: [&str; 7] = ["", "NA", "N/A", "#N/A", "NULL", "NaN", "-"];
 
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "合计", "总计"];
+
 /// From the narrowest.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Integer,
     Real,
@@ -39,19 +41,49 @@ pub fn import(db: &Connection, file: &Path, name: &str) -> Result<String, String
     let (header_at, header) = sheet.header().ok_or_else(|| failed(&"it is empty"))?;
     let rows = || sheet.records().skip(header_at + 1);
 
+    // The reader takes an open quote to run to the end of the file.
+    if let Some(last) =
+        sheet.records().last().filter(|row| row.iter().any(|field| field.contains('\n')))
+        && text.matches('"').count() % 2 == 1
+    {
+        return Err(failed(&format!("a quote on line {} is never closed.", line(&last))));
+    }
     let (mut kinds, mut count) = (vec![Kind::Integer; header.len()], 0);
+    // For each column, how many fields are numbers or amounts, and the first that keeps it text.
+    let (mut numeric, mut obstacles) = (vec![0; header.len()], vec![None; header.len()]);
     for row in rows() {
         if row.iter().skip(header.len()).any(|extra| !extra.is_empty()) {
-            let line = row.position().map_or(0, csv::Position::line);
+            let advice =
+                "Quote values that hold the delimiter, and remove any title above the header.";
             return Err(failed(&format!(
-                "line {line} has more fields than the header. Quote values that hold the delimiter."
+                "line {} has more fields than the header. {advice}",
+                line(&row)
             )));
         }
-        for (kind, field) in kinds.iter_mut().zip(&row) {
+        for (column, field) in row.iter().enumerate().take(header.len()) {
             let needed = sheet.number(field).map_or(Kind::Text, |(needed, _)| needed);
-            *kind = if needed > *kind { needed } else { *kind };
+            kinds[column] = kinds[column].max(needed);
+            numeric[column] +=
+                usize::from(!field.is_empty() && (needed != Kind::Text || is_amount(field)));
+            if needed == Kind::Text {
+                obstacles[column]
+                    .get_or_insert_with(|| format!("{field:?} on line {}", line(&row)));
+            }
         }
         count += 1;
+    }
+    let mixed =
+        header.iter().zip(numeric).zip(obstacles).filter(|((_, numeric), _)| 2 * numeric > count);
+    let mut warnings: String = mixed
+        .filter_map(|((name, _), obstacle)| {
+            Some(format!("\nWarning: {name:?} stays text because of {}. Sums, comparisons and sorting on it are wrong until it is cleaned and cast.", obstacle?))
+        })
+        .collect();
+    if rows()
+        .last()
+        .is_some_and(|row| row.iter().any(|field| TOTALS.contains(&&*field.to_lowercase())))
+    {
+        warnings.push_str("\nWarning: the last row looks like a total. Leave it out of sums.");
     }
 
     let types = kinds.iter().map(|kind| ["INTEGER", "REAL", "TEXT"][*kind as usize]);
@@ -89,7 +121,15 @@ pub fn import(db: &Connection, file: &Path, name: &str) -> Result<String, String
     let read_as = if encoding == "UTF-8" { String::new() } else { format!(", read as {encoding}") };
     let skipped =
         if header_at == 0 { String::new() } else { format!(", below {header_at} title rows") };
-    Ok(format!("{} has {count} rows{skipped}{read_as}: {}", shown(file), columns.join(", ")))
+    Ok(format!(
+        "Table {name} is a copy of {} (rows: {count}{skipped}{read_as}): {}{warnings}",
+        shown(file),
+        columns.join(", ")
+    ))
+}
+
+fn line(row: &StringRecord) -> u64 {
+    row.position().map_or(0, csv::Position::line)
 }
 
 /// Excel saves CSV in the system's code page, such as GBK.
@@ -138,8 +178,12 @@ impl<'a> Sheet<'a> {
     fn header(&self) -> Option<(usize, StringRecord)> {
         let is_wide = self.commonest_width().1 > 1;
         let is_title = |record: &StringRecord| is_wide && record.iter().skip(1).all(str::is_empty);
-        let mut sample = self.records().take(SAMPLE).enumerate();
-        sample.find(|(_, record)| !is_title(record)).or_else(|| self.records().enumerate().next())
+        let found = self.records().take(SAMPLE).enumerate().find(|(_, record)| !is_title(record));
+        // Below a title stands a header. If numbers do, that line was the header after all.
+        let names_columns = |(_, record): &(usize, StringRecord)| {
+            record.iter().any(|field| self.number(field).is_none())
+        };
+        found.filter(names_columns).or_else(|| self.records().enumerate().next())
     }
 
     /// A field as a number or a missing one. Leading zeros and very long digits are identifiers.
@@ -147,22 +191,43 @@ impl<'a> Sheet<'a> {
         if MISSING.iter().any(|missing| field.eq_ignore_ascii_case(missing)) {
             return Some((Kind::Integer, Value::Null));
         }
-        let digits = field.trim_start_matches('-');
-        let starts_well = matches!(
-            digits.as_bytes(),
-            [b'1'..=b'9' | b'.', ..] | [b'0'] | [b'0', b'.' | b',', ..]
-        );
-        if !starts_well {
+        let signed = field.replacen('−', "-", 1);
+        let digits = signed.strip_prefix(['-', '+']).unwrap_or(&signed);
+        if !matches!(digits.as_bytes(), [b'1'..=b'9' | b'.', ..] | [b'0'] | [b'0', b'.' | b',', ..])
+        {
             return None;
         }
         if digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            return field.parse::<i64>().ok().map(|number| (Kind::Integer, number.into()));
+            // Nobody writes a plus before that many digits but for a telephone.
+            let is_phone = signed.starts_with('+') && digits.len() > 8;
+            return signed
+                .parse::<i64>()
+                .ok()
+                .filter(|_| !is_phone)
+                .map(|number| (Kind::Integer, number.into()));
         }
-        // Semicolons separate fields where the comma is the decimal mark.
-        let plain =
-            if self.delimiter == b';' { field.replacen(',', ".", 1) } else { field.to_owned() };
-        plain.parse::<f64>().ok().map(|number| (Kind::Real, number.into()))
+        // `2E3` is a code; a number has a point or a signed exponent.
+        let is_code = digits.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        // Semicolons separate fields where the comma is the decimal mark, and `1.200` may be 1200.
+        let is_european = self.delimiter == b';';
+        let is_ambiguous = is_european
+            && digits
+                .split_once('.')
+                .is_some_and(|(whole, rest)| whole != "0" && whole.len() <= 3 && rest.len() == 3);
+        let plain = if is_european { signed.replacen(',', ".", 1) } else { signed.clone() };
+        plain
+            .parse::<f64>()
+            .ok()
+            .filter(|_| !is_code && !is_ambiguous)
+            .map(|number| (Kind::Real, number.into()))
     }
+}
+
+/// An amount that is not a plain number, such as `$30`, `1,200` or `(5)`.
+fn is_amount(field: &str) -> bool {
+    field.contains(|c: char| c.is_ascii_digit())
+        && !field.contains(|c: char| c.is_alphabetic() || "/:".contains(c))
+        && field.contains(|c: char| ",.%('$€£¥￥".contains(c))
 }
 
 /// A name for every column, and no two alike.

@@ -81,3 +81,24 @@ fn database_files_are_found_and_stay_unchanged() {
     );
     assert_eq!(run(folder.path(), "select n from shop.orders").unwrap(), "n\n7\n");
 }
+
+#[test]
+fn what_could_be_misread_is_refused_or_warned_of() {
+    for (content, expected) in [
+        ("n;v\na;1.200\nb;950\n", r#""v" stays text because of "1.200" on line 2"#),
+        ("v\n950\n$30\n", r#""v" stays text because of "$30" on line 3"#),
+        ("n,v\na,1\nTotal,1\n", "looks like a total"),
+        ("n,v\na,\"5 inch\nb,2\n", "a quote on line 2 is never closed"),
+        ("v\n1,5\n2,5\n3,5\n", "line 2 has more fields"),
+    ] {
+        let (folder, mut notes) = (tempfile::tempdir().unwrap(), Vec::new());
+        std::fs::write(folder.path().join("t.csv"), content).unwrap();
+        let ran = super::run("select * from t", folder.path(), &mut Vec::new(), &mut notes);
+        let said = ran.err().unwrap_or(String::from_utf8(notes).unwrap());
+        assert!(said.contains(expected), "{said}");
+    }
+    assert_eq!(
+        on_csv("n,id\n+5,1E5\n−10,2E3\n", "select sum(n) s, max(id) m, sqrt(4) r from t").unwrap(),
+        "s | m | r\n-5 | 2E3 | 2.0\n"
+    );
+}

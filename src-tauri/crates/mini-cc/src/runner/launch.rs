@@ -84,39 +84,45 @@ impl Launch {
     pub async fn start(&self, kit: Kit, script: &Path, mode: Mode<'_>) -> Result<Cell> {
         let support =
             |name: &str| kit.files().join(SUPPORT).join(name).to_string_lossy().into_owned();
-        let (mut args, mut env, mut start) =
-            (vec![script.to_string_lossy().into_owned()], Vec::new(), Start::AtOnce);
+        let (path, script) = (&self.interpreter.program, script.to_string_lossy().into_owned());
         let channel = ("MCP_TRAY_CHANNEL", CHANNEL.to_string());
-        let mut put_first =
-            |first: &[&str]| drop(args.splice(..0, first.iter().map(|&word| word.to_owned())));
-        match (self.language, self.interpreter.engine, &mode) {
-            (_, Some(engine), _) => put_first(&[engines::COMMAND, engine]),
-            (Language::Ruby, ..) => put_first(&["-r", &support("unbuffered.rb")]),
-            (Language::JavaScript, _, Mode::Warm(_)) => {
-                put_first(&["--require", &support("warm.cjs")]);
-                (env, start) = (vec![channel], Start::Warm);
+        let python = |args, preload: Option<String>| {
+            let env = [
+                channel.clone(),
+                ("PYTHONPATH", support("")),
+                // A run that is stopped must not take what it printed with it.
+                ("PYTHONUNBUFFERED", "1".into()),
+                ("PYTHONDONTWRITEBYTECODE", "1".into()),
+                ("MPLBACKEND", "agg".into()),
+            ];
+            let preload = preload.map(|modules| ("MCP_TRAY_PRELOAD", modules));
+            self.program(path, args, &Vec::from_iter(env.into_iter().chain(preload)))
+        };
+        let program = match (self.language, mode) {
+            _ if let Some(engine) = self.interpreter.engine => {
+                self.program(path, vec![engines::COMMAND.into(), engine.into(), script], &[])
             }
-            (Language::Python, ..) => {
-                env = vec![
-                    channel,
-                    ("PYTHONPATH", support("")),
-                    // A run that is stopped must not take what it printed with it.
-                    ("PYTHONUNBUFFERED", "1".into()),
-                    ("PYTHONDONTWRITEBYTECODE", "1".into()),
-                    ("MPLBACKEND", "agg".into()),
-                ];
-                if let Mode::Warm(preload) = mode {
-                    env.push(("MCP_TRAY_PRELOAD", preload.join(" ")));
-                    start = Start::Forking;
-                } else if let Mode::Traced(Trace { most_steps, breakpoints }) = mode {
-                    put_first(&[&support("tracer.py")]);
-                    args.extend([CHANNEL.to_string(), most_steps.to_string()]);
-                    args.extend(breakpoints.iter().map(u32::to_string));
-                }
+            (Language::Python, Mode::Plain) => python(vec![script], None),
+            (Language::Python, Mode::Warm(preload)) => {
+                Program { start: Start::Forking, ..python(vec![script], Some(preload.join(" "))) }
             }
-            _ => {}
-        }
-        let program = Program { start, ..self.program(&self.interpreter.program, args, &env) };
+            (Language::Python, Mode::Traced(Trace { most_steps, breakpoints })) => {
+                let args =
+                    [support("tracer.py"), script, CHANNEL.to_string(), most_steps.to_string()];
+                python(
+                    args.into_iter().chain(breakpoints.iter().map(u32::to_string)).collect(),
+                    None,
+                )
+            }
+            (Language::JavaScript, Mode::Warm(_)) => {
+                let args = vec!["--require".into(), support("warm.cjs"), script];
+                Program { start: Start::Warm, ..self.program(path, args, &[channel]) }
+            }
+            (Language::Ruby, _) => {
+                self.program(path, vec!["-r".into(), support("unbuffered.rb"), script], &[])
+            }
+            _ => self.program(path, vec![script], &[]),
+        };
         Cell::start(self.setup.policy(&self.interpreter)?, program, kit).await
     }
 }

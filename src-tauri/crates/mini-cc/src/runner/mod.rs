@@ -171,7 +171,7 @@ async fn follow(cell: &mut Cell, timeout: Duration, setup: &Setup) -> Result<Rep
     let (exit_code, stopped_by) = match end {
         // Python turns these two limits into exceptions.
         End::Exited(1)
-            if last_words.split(':').next().is_some_and(|name| name.ends_with("MemoryError")) =>
+            if last_words == "MemoryError" || last_words.contains("_ArrayMemoryError: ") =>
         {
             (Some(1), Some(Stop::Memory))
         }

@@ -6,7 +6,6 @@ Every import here is built in or already loaded, so that a run starts with the u
 """
 
 import _io
-import _weakref
 import atexit
 import gc
 import os
@@ -20,8 +19,11 @@ if TYPE_CHECKING:
 CHANNEL = int(os.environ.pop("MCP_TRAY_CHANNEL", -1))
 PRELOAD = os.environ.pop("MCP_TRAY_PRELOAD", None)
 
+UNCLAIMED_TOOL = 4
+
 worker_pid = 0
-modules_before: "set[str]" = set()
+has_returned = False
+descriptors_before: "list[int]" = []
 
 
 def say(line: bytes) -> None:
@@ -72,40 +74,62 @@ class Patcher:
         return spec
 
 
-class Marker:
-    """Lives as long as the script's variables do."""
+def free_descriptors() -> "list[int]":
+    """A file that C code has left open shows only here."""
+    free = [os.dup(0) for _ in range(8)]
+    for number in free:
+        os.close(number)
+    return free
+
+
+def watch_for_return() -> None:
+    """From 3.12, Python can say when the script has reached its end."""
+    monitoring: Any = getattr(sys, "monitoring", None)
+    if not monitoring:
+        return
+
+    def started(code: "Any", _: int) -> None:
+        if code.co_filename == script:
+            monitoring.set_events(UNCLAIMED_TOOL, 0)
+            monitoring.set_local_events(UNCLAIMED_TOOL, code, monitoring.events.PY_RETURN)
+
+    def returned(*_: "Any") -> None:
+        global has_returned
+        has_returned = True
+
+    script = sys.argv[0]
+    monitoring.use_tool_id(UNCLAIMED_TOOL, "mcp-tray")
+    monitoring.register_callback(UNCLAIMED_TOOL, monitoring.events.PY_START, started)
+    monitoring.register_callback(UNCLAIMED_TOOL, monitoring.events.PY_RETURN, returned)
+    monitoring.set_events(UNCLAIMED_TOOL, monitoring.events.PY_START)
+
+
+def has_nothing_left_to_do() -> bool:
+    """Whether the script reached its end, and shutting down would have no effect."""
+    if hasattr(sys, "monitoring"):
+        reached_end = has_returned
+    else:
+        # These versions remove `__file__` unless the script called `exit`.
+        reached_end = not hasattr(sys.modules["__main__"], "__file__") and not hasattr(
+            sys, "last_value"
+        )
+    if not reached_end or os.getpid() != worker_pid or free_descriptors() != descriptors_before:
+        return False
+    # Everything from before the run is frozen, and so not listed.
+    finalized = (thing for thing in gc.get_objects() if hasattr(type(thing), "__del__"))
+    return all(isinstance(thing, _io._IOBase) and thing.closed for thing in finalized)
 
 
 def leave_early() -> None:
-    """Reports a plain, successful end now, because shutting down takes longer than most runs.
-
-    With any doubt that all of the program's work is done, it leaves Python to finish as usual.
-    """
-    variables = vars(sys.modules["__main__"])
-    # Python removes `__file__` unless the script called `exit`, whose code is not known here.
-    if os.getpid() != worker_pid or "__file__" in variables or hasattr(sys, "last_value"):
-        return
-    added = (sys.modules[name] for name in sys.modules.keys() - modules_before)
-    if any(str(getattr(module, "__file__", "")).startswith(sys.path[1]) for module in added):
-        return
-    marker = _weakref.ref(variables.setdefault("__marker__", Marker()))
-    del variables, sys.modules["__main__"]
-    gc.collect()
-    files = (thing for thing in gc.get_objects() if issubclass(type(thing), _io._IOBase))
-    if marker() is None and all(file.closed for file in files):
-        sys.stdout.flush()
-        sys.stderr.flush()
-        say(b"done")
-        # Waits to be killed, which leaves the processor to the keeper.
-        hear()
-
-
-def try_leaving_early() -> None:
+    """Reports a plain, successful end now, because shutting down takes longer than most runs."""
     try:
-        leave_early()
+        if has_nothing_left_to_do():
+            say(b"done")
+            # Waits to be killed, which leaves the processor to the keeper.
+            hear()
     except Exception:
         pass
-    # Or Python's own shutdown would skip whatever a preloaded module holds on to.
+    # Or Python's own shutdown would skip whatever an older object holds on to.
     gc.unfreeze()
 
 
@@ -125,15 +149,16 @@ def serve(preload: "list[str]") -> None:
     """Forks one worker after another, and returns in each when its run begins."""
     global worker_pid
     # First, so that it runs after every other handler.
-    atexit.register(try_leaving_early)
+    atexit.register(leave_early)
     folder, plain_modules = os.getcwd(), set(sys.modules)
     # Nothing may be read from the working folder until a run has begun.
     os.chdir("/")
     for name in preload:
         __import__(name)
     warm_up()
-    modules_before.update(sys.modules)
-    shadows = {name.partition(".")[0] for name in modules_before - plain_modules} | {"matplotlibrc"}
+    shadows = {name.partition(".")[0] for name in set(sys.modules) - plain_modules} | {
+        "matplotlibrc"
+    }
     gc.freeze()
     while worker := os.fork():
         status = os.waitpid(worker, 0)[1]
@@ -141,19 +166,22 @@ def serve(preload: "list[str]") -> None:
             b"exited %d"
             % (-os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status))
         )
-        for descriptor in (1, 2, CHANNEL):
-            os.set_blocking(descriptor, True)
+        os.set_blocking(CHANNEL, True)
         hear()
 
     worker_pid = os.getpid()
     os.setsid()
-    # The old one is frozen, so the script's variables would never be collected.
-    main = type(sys)("__main__")
-    vars(main).update(vars(sys.modules["__main__"]))
-    sys.modules["__main__"] = main
+    # Opened anew, because the flags of a shared descriptor would pass from run to run.
+    for number, mode in enumerate([os.O_RDONLY, os.O_WRONLY, os.O_WRONLY]):
+        fresh = os.open(f"/proc/self/fd/{number}", mode)
+        os.dup2(fresh, number)
+        os.close(fresh)
     if generator := sys.modules.get("numpy.random"):
         generator.seed()
     warm_up()
+    gc.freeze()
+    descriptors_before.extend(free_descriptors())
+    watch_for_return()
     say(b"ready")
     hear()
     os.chdir(folder)

@@ -9,6 +9,9 @@ import sys
 # The working folder is on the path, and may have files of these names.
 script_path, sys.path = sys.path, [entry for entry in sys.path if entry != os.getcwd()]
 
+import dis
+import inspect
+import itertools
 import json
 import reprlib
 import traceback
@@ -29,6 +32,12 @@ class Brief(reprlib.Repr):
         self.maxstring = self.maxother = self.maxlong = 120
         self.maxlevel = 3
 
+    def repr_dict(self, value: dict[Any, Any], level: int) -> str:
+        """In its own order, which reprlib would sort."""
+        pairs = itertools.islice(value.items(), self.maxdict if level > 0 else 0)
+        shown = [": ".join(self.repr1(part, level - 1) for part in pair) for pair in pairs]
+        return "{" + ", ".join(shown + ["..."] * (len(shown) < len(value))) + "}"
+
     def repr_instance(self, value: Any, level: int) -> str:
         """A change within an object would not show in the default `<Point object at 0x…>`."""
         if type(value).__repr__.__qualname__ == "object.__repr__" and hasattr(value, "__dict__"):
@@ -45,13 +54,20 @@ def show(value: Any) -> str:
         return f"<{type(value).__name__}>"
 
 
-def variables(frame: types.FrameType) -> dict[str, str]:
+def fingerprint(value: Any) -> int:
+    """Tells a change past the part that is shown."""
+    parts = value.values() if isinstance(value, dict) else value
+    is_listed = isinstance(value, (list, dict, set)) and len(value) <= 10_000
+    return hash(tuple(map(id, parts))) if is_listed and len(value) > 30 else 0
+
+
+def variables(frame: types.FrameType) -> dict[str, tuple[str, int]]:
     """Its own, and the globals that it names."""
     named = {
         name: frame.f_globals[name] for name in frame.f_code.co_names if name in frame.f_globals
     }
     return {
-        name: show(value)
+        name: (show(value), fingerprint(value))
         for name, value in {**named, **frame.f_locals}.items()
         if not name.startswith(("__", "."))
         and not isinstance(value, (types.ModuleType, types.FunctionType, type))
@@ -68,7 +84,7 @@ class FrameTracer:
     """Sends a step when its line begins, in case it never ends, and again with what it changed."""
 
     def __init__(self) -> None:
-        self.seen: dict[str, str] = {}
+        self.seen: dict[str, tuple[str, int]] = {}
         self.step: dict[str, Any] | None = None
 
     def __call__(self, frame: types.FrameType, event: str, detail: Any) -> FrameTracer:
@@ -77,10 +93,12 @@ class FrameTracer:
             self.step["raised"] = show(detail[1])
         elif self.step:
             now = variables(frame)
-            changed = {name: text for name, text in now.items() if self.seen.get(name) != text}
-            is_function = frame.f_code.co_name != "<module>"
+            changed = {name: it[0] for name, it in now.items() if self.seen.get(name) != it}
+            is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
             if event == "return" and is_function and "raised" not in self.step:
-                self.step["returned"] = show(detail)
+                at = frame.f_code.co_code[frame.f_lasti]
+                is_over = dis.opname[at].startswith("RETURN")
+                self.step["returned" if is_over else "yielded"] = show(detail)
             send({**self.step, "changed": changed})
             self.seen, self.step = now, None
         if event == "line" and (not BREAKPOINTS or frame.f_lineno in BREAKPOINTS):

@@ -33,6 +33,8 @@ struct Step {
     #[serde(skip_serializing_if = "Option::is_none")]
     returned: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    yielded: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     raised: Option<String>,
 }
 
@@ -85,12 +87,13 @@ pub async fn call(arguments: JsonObject, runner: &Runner, setup: &Setup) -> Resu
     steps.truncate(MOST_STEPS);
 
     let mut text = String::new();
-    for Step { line, function, changed, returned, raised, .. } in &steps {
+    for Step { line, function, changed, returned, yielded, raised, .. } in &steps {
         let source = lines.get(line.wrapping_sub(1)).map_or("", |source| source.trim());
         let place = if function == "<module>" { String::new() } else { format!(" in {function}") };
         let effects: Vec<String> =
             (changed.iter().map(|(name, value)| format!("{name} = {value}")))
                 .chain(returned.iter().map(|value| format!("returns {value}")))
+                .chain(yielded.iter().map(|value| format!("yields {value}")))
                 .chain(raised.iter().map(|error| format!("raises {error}")))
                 .collect();
         let arrow = if effects.is_empty() { "" } else { "  →  " };

@@ -27,7 +27,7 @@ impl Workspace {
             )
         };
         if !path.components().all(|part| matches!(part, Component::Normal(_))) {
-            return Err(refuse(&"the path is absolute or holds .."));
+            return Err(refuse(&"the path is absolute or climbs with `..`"));
         }
         let mut options = OpenOptions::new();
         // Opening a FIFO would wait for a writer.

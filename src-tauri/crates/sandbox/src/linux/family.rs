@@ -76,11 +76,13 @@ impl Family {
         if members.len() > limits.processes as usize {
             return Some(Limit::Processes);
         }
-        let resident = |pid: &Pid| number(&format!("/proc/{pid}/status"), "VmRSS:");
-        // The quick figure counts shared pages once for each process, so the slow one has to agree.
-        let share = |pid: &Pid| {
-            number(&format!("/proc/{pid}/smaps_rollup"), "Pss:").or_else(|| resident(pid))
+        // Any thread tells for the whole process, but the first may have exited.
+        let of_process = |pid: &Pid, file: &str, key: &str| {
+            threads(*pid).find_map(|thread| number(&format!("{}/{file}", thread.display()), key))
         };
+        let resident = |pid: &Pid| of_process(pid, "status", "VmRSS:");
+        // The quick figure counts shared pages once for each process, so the slow one has to agree.
+        let share = |pid: &Pid| of_process(pid, "smaps_rollup", "Pss:").or_else(|| resident(pid));
         let is_over = |kibibytes: u64| kibibytes * 1024 > limits.memory_bytes;
         (is_over(members.iter().filter_map(resident).sum())
             && is_over(members.iter().filter_map(share).sum()))
@@ -113,10 +115,17 @@ impl Family {
     }
 }
 
+fn threads(process: Pid) -> impl Iterator<Item = std::path::PathBuf> {
+    fs::read_dir(format!("/proc/{process}/task"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|thread| thread.path())
+}
+
 fn children(parent: Pid) -> Vec<Pid> {
-    let threads = fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
-    let lists: Vec<String> = threads
-        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
+    let lists: Vec<String> = threads(parent)
+        .filter_map(|thread| fs::read_to_string(thread.join("children")).ok())
         .collect();
     let pids = lists.iter().flat_map(|list| list.split_whitespace());
     pids.filter_map(|pid| Pid::from_raw(pid.parse().ok()?)).collect()

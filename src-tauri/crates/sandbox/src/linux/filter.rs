@@ -13,7 +13,7 @@ const ALLOWED: &[c_long] = &[
     SYS_fstat, SYS_newfstatat, SYS_statx, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_faccessat2,
     SYS_getdents64, SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_readlinkat, SYS_umask, SYS_flock,
     SYS_mkdirat, SYS_mknodat, SYS_symlinkat, SYS_renameat, SYS_renameat2,
-    SYS_ftruncate, SYS_fallocate, SYS_fsync, SYS_fdatasync, SYS_sendfile, SYS_fadvise64, SYS_splice,
+    SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_sendfile, SYS_fadvise64, SYS_splice,
     SYS_copy_file_range,
     // Waiting.
     SYS_ppoll, SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_epoll_pwait2,
@@ -76,9 +76,9 @@ const ATTRIBUTES: &[c_long] = &[
 ];
 
 const IOCTLS: [Ioctl; 7] = [TCGETS, TCGETS2, TIOCGWINSZ, FIONBIO, FIONREAD, FIOCLEX, FIONCLEX];
-/// These would let a descriptor signal another process, or hold up one that opens its file.
 const F_SETOWN_EX: c_int = 15;
-const REFUSED_FCNTLS: [c_int; 4] = [F_SETOWN, F_SETOWN_EX, F_SETLEASE, F_NOTIFY];
+/// These would signal another process, hold up one that opens a file, or change the next run's pipes.
+const REFUSED_FCNTLS: [c_int; 5] = [F_SETOWN, F_SETOWN_EX, F_SETLEASE, F_NOTIFY, F_SETPIPE_SZ];
 const NAMESPACES: c_int = CLONE_NEWNS
     | CLONE_NEWCGROUP
     | CLONE_NEWUTS
@@ -154,6 +154,8 @@ pub fn program(network: bool) -> Vec<sock_filter> {
     filter.rule(&[SYS_ioctl], &IOCTLS.map(|request| when(1, request, ALLOW)), fail(ENOTTY));
     filter.rule(&[SYS_fcntl], &REFUSED_FCNTLS.map(|command| when(1, command, fail(EPERM))), ALLOW);
     filter.rule(&[SYS_clone], &[when_masked(0, NAMESPACES, 0, ALLOW)], fail(EPERM));
+    // Other modes take up space without making the file larger, which is what is limited.
+    filter.rule(&[SYS_fallocate], &[when(1, 0, ALLOW)], fail(EOPNOTSUPP));
     // A datagram pair could be pointed at any socket.
     let connected =
         [SOCK_STREAM, SOCK_SEQPACKET].map(|kind| when_masked(1, SOCKET_KIND, kind, ALLOW));
