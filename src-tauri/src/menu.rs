@@ -12,6 +12,20 @@ pub struct Snapshot {
     pub has_problems: bool,
 }
 
+impl Snapshot {
+    pub fn needing_sign_in(&self) -> Vec<String> {
+        self.servers
+            .iter()
+            .filter(|server| needs_sign_in(server))
+            .map(|server| server.name.clone())
+            .collect()
+    }
+}
+
+fn needs_sign_in(server: &ServerInfo) -> bool {
+    server.error.as_ref().is_some_and(|error| error.code == api::Code::SignInRequired)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Health {
     Good,
@@ -39,6 +53,7 @@ pub enum Action {
     Open,
     ShowCall(CallId),
     Control(String, Control),
+    SignIn(String),
     StartHub,
     Quit,
 }
@@ -83,6 +98,10 @@ fn server(server: &ServerInfo) -> Item {
         Item::Button(label.into(), Action::Control(server.name.clone(), control))
     };
     let actions = match server.state {
+        ServerState::Failing if needs_sign_in(server) => vec![
+            Item::Button("Sign in…".into(), Action::SignIn(server.name.clone())),
+            button("Stop", Control::Stop),
+        ],
         ServerState::Stopped => vec![button("Start", Control::Start)],
         ServerState::Idle => vec![button("Stop", Control::Stop)],
         _ => vec![button("Restart", Control::Restart), button("Stop", Control::Stop)],
@@ -117,6 +136,10 @@ mod tests {
             state,
             built_in: false,
             command: Vec::new(),
+            url: None,
+            signed_in: false,
+            up_since: None,
+            memory_bytes: None,
             secrets: Vec::new(),
             clients: Vec::new(),
             pids: Vec::new(),

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use api::requests::{ControlServer, GetStatus, ListCalls, ListServers};
+use api::requests::{Ask, BeginSignIn, ControlServer, GetStatus, ListCalls, ListServers};
 use tauri::image::Image;
 use tauri::menu::{IsMenuItem, MenuItem, PredefinedMenuItem, Submenu};
 use tauri::tray::{TrayIcon, TrayIconBuilder};
 use tauri::{AppHandle, Manager, Wry};
+use tauri_plugin_notification::NotificationExt;
 use tokio::sync::Notify;
 
 use crate::hub::{self, Hub};
@@ -45,10 +46,20 @@ pub fn create(app: &AppHandle) -> tauri::Result<Tray> {
 }
 
 async fn keep_current(app: AppHandle, icon: TrayIcon, stale: Arc<Notify>) {
-    let mut shown = None;
+    let (mut shown, mut signed_out) = (None, Vec::new());
     loop {
         stale.notified().await;
-        let menu = Menu::of(snapshot(&app).await.ok().as_ref());
+        let snapshot = snapshot(&app).await.ok();
+        let needing = snapshot.iter().flat_map(Snapshot::needing_sign_in).collect();
+        let before = std::mem::replace(&mut signed_out, needing);
+        for server in signed_out.iter().filter(|server| !before.contains(server)) {
+            // The title is plain text everywhere, and the body is not.
+            let notice = app.notification().builder().title(format!("Sign in to {server}"));
+            let _ = notice
+                .body("Its calls fail until you do. Choose Sign in from the tray menu.")
+                .show();
+        }
+        let menu = Menu::of(snapshot.as_ref());
         if shown.as_ref() != Some(&menu) {
             match display(&app, &icon, &menu) {
                 Ok(()) => shown = Some(menu),
@@ -69,7 +80,7 @@ async fn snapshot(app: &AppHandle) -> api::Result<Snapshot> {
         limit: RECENT_CALLS,
     };
     Ok(Snapshot {
-        servers: hub.ask(ListServers {}).await?,
+        servers: hub.ask(ListServers { measure: false }).await?,
         recent_calls: hub.ask(recent).await?,
         has_problems: !hub.ask(GetStatus {}).await?.problems.is_empty(),
     })
@@ -114,18 +125,20 @@ fn image(health: Health) -> tauri::Result<Image<'static>> {
     })
 }
 
+async fn ask<A: Ask>(app: &AppHandle, request: A) -> api::Result<A::Reply> {
+    app.state::<Hub>().client().await?.ask(request).await
+}
+
 async fn perform(app: AppHandle, action: Action) {
     let done = match action {
         Action::Open => return window::show(&app, None),
         Action::ShowCall(call) => return window::show(&app, Some(call)),
         Action::Quit => return app.exit(0),
         Action::StartHub => hub::start(&app).await,
-        Action::Control(name, action) => {
-            let hub = app.state::<Hub>();
-            async { hub.client().await?.ask(ControlServer { name, action }).await.map(drop) }.await
-        }
+        Action::Control(name, action) => ask(&app, ControlServer { name, action }).await.map(drop),
+        Action::SignIn(server) => ask(&app, BeginSignIn { server }).await.map(drop),
     };
-    // What makes either fail is a fault of the hub, which the window explains.
+    // The window has room to show what is wrong.
     if done.is_err() {
         window::show(&app, None);
     }

@@ -164,3 +164,26 @@ fn the_mini_cc_page_shows_what_is_enforced_sets_the_folder_and_runs_code() {
     window.shows("[aria-label=Output]", "typedin");
     assert_eq!(world.log("tool:execute_code outcome:ok").len(), 2);
 }
+
+#[test]
+fn the_window_shows_stderr_live_and_signs_in_after_a_notification() {
+    let mut world = World::with_keyring().with_fixture();
+    world.env.push(("BROWSER".into(), mcp_tray_tests::fixture("browser.py")));
+    let (_server, url) = world.serve("python3", "remote_server.py", &["oauth"]);
+    world.ok(&["add", "wiki", "--url", &url]);
+    let notices = world.bus.as_ref().unwrap().notifications();
+    let window = Window::open(&world);
+    window.press("Servers");
+    window.click("//*[@aria-label='fx']//button[normalize-space()='Log']");
+    world.connect("fx").call("flood", json!({ "megabytes": 1, "line": format!("using {TOKEN}") }));
+    window.shows("[aria-label=fx]", "using [masked]");
+
+    world.fails(&["call", "wiki", "echo"], "sign_in_required");
+    assert_eq!(
+        mcp_tray_tests::eventually("a notification", || notices.try_recv().ok()),
+        "Sign in to wiki"
+    );
+    window.press("Sign in…");
+    window.shows("[aria-label=wiki]", "Sign out");
+    assert_eq!(world.ok(&["call", "wiki", "echo", r#"{"text":"in"}"#]), "in\n");
+}

@@ -3,10 +3,14 @@
 
 mod app;
 mod cli;
+mod conformance;
+mod doctor;
+mod endpoint;
 mod install;
 mod mini_cc;
 mod official;
 mod relay;
+mod remote;
 mod repository;
 mod screenshots;
 mod secrets;

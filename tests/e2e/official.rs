@@ -1,6 +1,6 @@
 //! The protocol's own reference servers and client.
 
-use mcp_tray_tests::{Peer, World, fixture, program, python, repository};
+use mcp_tray_tests::{Peer, World, fixture, program, repository};
 use serde_json::{Value, json};
 
 /// Asks `package` the same things direct and through `connect`.
@@ -80,25 +80,105 @@ fn server_filesystem() {
     answers_the_same(&world, "server-filesystem", &[folder.to_str().unwrap()], &requests);
 }
 
+const SDKS: [(&str, &str); 2] = [("python3", "py"), ("node", "mjs")];
+const ERAS: [(&str, &str); 2] = [("legacy", "2025-11-25"), ("auto", "2026-07-28")];
+const RUN_CODE: [&str; 2] =
+    ["execute_code", r#"{"language":"python","code":"print(sum(range(1, 101)))"}"#];
+
+/// The protocol version that an official client agreed on, and the text that it got.
+fn official_client(
+    world: &World,
+    (runner, extension): (&str, &str),
+    mode: &str,
+    call: [&str; 2],
+    target: &[&str],
+) -> String {
+    let mut client = world.client_command(runner);
+    let ran = client
+        .arg(fixture(&format!("official_client.{extension}")))
+        .arg(mode)
+        .args(call)
+        .args(target)
+        .output()
+        .unwrap();
+    assert!(
+        ran.status.success(),
+        "{runner} {mode} {target:?}: {}",
+        String::from_utf8_lossy(&ran.stderr)
+    );
+    String::from_utf8(ran.stdout).unwrap().trim().to_owned()
+}
+
 #[test]
-fn the_python_client_runs_code_in_both_eras() {
+fn both_clients_run_code_in_both_eras_over_stdio_and_http() {
     let world = World::bare();
-    for (mode, version) in [("legacy", "2025-11-25"), ("auto", "2026-07-28")] {
-        let mut client = world.client_command(python());
-        let ran = client
-            .arg(fixture("official_client.py"))
-            .arg(program("mcp-tray"))
-            .arg(mode)
-            .output()
-            .unwrap();
-        assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
-        let seen: Value = serde_json::from_slice(&ran.stdout).unwrap();
-        assert_eq!(
-            (&seen["version"], &seen["result"]["stdout"]),
-            (&json!(version), &json!("5050\n"))
+    let ((servers, token), ours) = (world.open_endpoint(), program("mcp-tray"));
+    for sdk in SDKS {
+        for (mode, version) in ERAS {
+            for target in [
+                &[ours.to_str().unwrap(), "connect", "mini-cc"][..],
+                &[&format!("{servers}/mini-cc/mcp"), &token],
+            ] {
+                assert_eq!(
+                    official_client(&world, sdk, mode, RUN_CODE, target),
+                    format!("{version} 5050")
+                );
+            }
+        }
+        let old = official_client(
+            &world,
+            sdk,
+            "legacy",
+            RUN_CODE,
+            &[&format!("{servers}/mini-cc/sse"), &token],
         );
+        assert_eq!(old, "2025-11-25 5050");
     }
-    let clients: Vec<Value> =
-        world.log("tool:execute_code outcome:ok").iter().map(|row| row["client"].clone()).collect();
-    assert_eq!(clients, ["mcp", "mcp"]);
+    let calls_of =
+        |client: &str| world.log(&format!("tool:execute_code outcome:ok client:{client}")).len();
+    assert_eq!(["mcp", "typescript", "script"].map(calls_of), [2, 2, 6]);
+}
+
+#[test]
+fn a_client_that_probes_falls_back_for_an_older_server_behind_the_endpoint() {
+    let world = World::bare();
+    let script =
+        repository().join("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+    world.ok(&["add", "old", "--", "node", script.to_str().unwrap()]);
+    let (servers, token) = world.open_endpoint();
+    for sdk in SDKS {
+        let got = official_client(
+            &world,
+            sdk,
+            "auto",
+            ["echo", r#"{"message":"hi"}"#],
+            &[&format!("{servers}/old/mcp"), &token],
+        );
+        assert_eq!(got, "2025-11-25 Echo: hi");
+    }
+}
+
+#[test]
+fn both_sdks_work_as_remote_servers_over_both_transports() {
+    let (world, ours) = (World::bare(), program("mcp-tray"));
+    for (index, (runner, extension)) in SDKS.into_iter().enumerate() {
+        for transport in ["mcp", "sse"] {
+            let (_server, url) =
+                world.serve(runner, &format!("official_server.{extension}"), &[transport]);
+            let name = format!("{extension}-{transport}");
+            world.ok(&["add", &name, "--url", &url]);
+            for (mode, version) in ERAS {
+                let target = [ours.to_str().unwrap(), "connect", &name];
+                let got = official_client(
+                    &world,
+                    SDKS[1 - index],
+                    mode,
+                    ["echo", r#"{"text":"漢"}"#],
+                    &target,
+                );
+                let version = if transport == "sse" { ERAS[0].1 } else { version };
+                assert_eq!(got, format!("{version} 漢"), "{name}");
+            }
+        }
+    }
 }

@@ -94,7 +94,13 @@ fn screenshots() {
         window.type_into("Filter calls", "nothing-like-this");
         shoot("activity-no-match", "No calls match");
         window.press("Servers");
-        shoot("servers", "Failing");
+        let (_remote, url) = world.serve("python3", "remote_server.py", &["oauth"]);
+        world.ok(&["add", "wiki", "--url", &url]);
+        world.run(&["call", "wiki", "echo"], "");
+        window.click("//*[@aria-label='filesystem']//button[normalize-space()='Log']");
+        shoot("servers", "Sign in…");
+        window.press("Diagnose");
+        shoot("servers-diagnosis", "checks passed");
         window.press("mini-cc");
         shoot("mini-cc-empty", "Interpreters");
         window.press("Run");

@@ -215,3 +215,78 @@ fn a_hub_ends_with_its_data_folder_however_long_that_path_is() {
     until("the folder to go", || std::fs::remove_dir_all(&data).is_ok());
     until("the hub to end", || !is_alive(hub));
 }
+
+#[test]
+fn a_call_that_times_out_is_cancelled_upstream_and_answered_once() {
+    let world = World::bare().with_fixture();
+    world.ok(&["set", "servers.fx.timeout_seconds", "1"]);
+    let mut peer = world.connect("fx");
+    let late = peer.begin_call("late", json!({ "seconds": 2 }));
+    assert_eq!(peer.error_code(late), "call_timed_out");
+    until("the cancellation", || world.witnessed().contains("notifications/cancelled"));
+    world.ok(&["set", "servers.fx.timeout_seconds", "60"]);
+    peer.whoami();
+    assert_eq!(
+        (peer.overheard.len(), outcomes(&world, "tool:late")),
+        (0, vec![json!("interrupted")])
+    );
+}
+
+#[test]
+fn list_shows_uptime_memory_and_clients() {
+    let world = World::bare().with_fixture();
+    let _peer = world.connect("fx");
+    let server = world.server("fx");
+    assert!(
+        server["up_since"].is_string() && server["memory_bytes"].as_u64() > Some(1 << 20),
+        "{server}"
+    );
+    assert_eq!(server["clients"], json!(["test"]));
+}
+
+#[test]
+fn only_a_container_that_we_started_is_stopped_also_after_a_killed_hub() {
+    let world = World::bare();
+    std::os::unix::fs::symlink(mcp_tray_tests::fixture("docker.sh"), world.home.join("docker"))
+        .unwrap();
+    std::fs::create_dir(world.home.join("containers")).unwrap();
+    std::fs::write(world.home.join("containers/theirs"), "other").unwrap();
+    let docker = world.home.join("docker");
+    world.ok(&[
+        "add",
+        "box",
+        "--",
+        docker.to_str().unwrap(),
+        "run",
+        "-i",
+        &mcp_tray_tests::fixture("server.py"),
+    ]);
+    let running = || std::fs::read_dir(world.home.join("containers")).unwrap().count();
+    for kills_hub in [false, true] {
+        let peer = world.connect("box");
+        assert_eq!(running(), 2);
+        if kills_hub {
+            kill(world.hub_pid());
+        }
+        drop(peer);
+        world.ok(&["hub", "start"]);
+        until("our container to stop", || running() == 1);
+    }
+    assert!(world.home.join("containers/theirs").exists());
+}
+
+#[test]
+fn an_appimages_variables_do_not_reach_servers() {
+    let world = World::bare().with_fixture();
+    let mut connect = world.client_command(program("mcp-tray"));
+    let bundled = [
+        ("APPIMAGE", "/apps/x"),
+        ("APPDIR", "/mnt/x"),
+        ("PYTHONHOME", "/mnt/x/usr/"),
+        ("LD_LIBRARY_PATH", "/mnt/x/lib:/my/lib:"),
+    ];
+    let env =
+        Peer::start(connect.args(["connect", "fx"]).envs(bundled)).initialized().whoami()["env"]
+            .take();
+    assert_eq!(bundled.map(|(name, _)| env[name].as_str()), [None, None, None, Some("/my/lib")]);
+}

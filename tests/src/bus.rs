@@ -1,5 +1,6 @@
 use std::io::Write;
 use std::process::Stdio;
+use std::sync::mpsc;
 
 use zbus::blocking::{Connection, Proxy, connection};
 use zbus::zvariant::{ObjectPath, OwnedObjectPath};
@@ -57,6 +58,28 @@ impl Bus {
 
     pub fn keyring_items(&self) -> usize {
         self.login_keyring().get_property::<Vec<OwnedObjectPath>>("Items").unwrap().len()
+    }
+
+    /// Acts as the desktop's notification service, and gives each title.
+    pub fn notifications(&self) -> mpsc::Receiver<String> {
+        let (titles, received) = mpsc::channel();
+        let listener = connection::Builder::address(&*self.address).unwrap().build().unwrap();
+        let messages = zbus::blocking::MessageIterator::from(&listener);
+        listener.request_name("org.freedesktop.Notifications").unwrap();
+        std::thread::spawn(move || {
+            for message in messages
+                .map_while(Result::ok)
+                .filter(|it| it.header().member().is_some_and(|name| name == "Notify"))
+            {
+                let body = message.body();
+                let fields: zbus::zvariant::Structure = body.deserialize().unwrap();
+                let _ = (
+                    listener.reply(&message.header(), &1u32),
+                    titles.send(String::try_from(&fields.fields()[3]).unwrap()),
+                );
+            }
+        });
+        received
     }
 
     pub fn lock_keyring(&self) {

@@ -50,6 +50,33 @@ impl World {
         self
     }
 
+    /// Turns the HTTP endpoint on. Gives the address of its servers, and a token called `script`.
+    pub fn open_endpoint(&self) -> (String, String) {
+        self.ok(&["set", "http.address", "127.0.0.1:0"]);
+        self.ok(&["set", "http.enabled", "true"]);
+        let token = self.ok(&["token", "create", "script"]).trim().to_owned();
+        (format!("{}/servers", self.json(&["hub", "status"])["endpoint"].as_str().unwrap()), token)
+    }
+
+    /// Starts a fixture that prints its address once it listens.
+    pub fn serve(&self, program: &str, script: &str, args: &[&str]) -> (crate::Daemon, String) {
+        let mut command = self.client_command(program);
+        command.arg(fixture(script)).args(args).env("WITNESS", self.witness_file());
+        let mut server = crate::Daemon::start(command.stdout(Stdio::piped()).stderr(Stdio::null()));
+        let address = server.first_line();
+        (server, address)
+    }
+
+    /// Makes `ca.pem`, and `cert.pem` with `key.pem` for 127.0.0.1, in the home folder.
+    pub fn make_certificates(&self) {
+        let script =
+            "new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
+            $new -subj /CN=ca -keyout ca.key -out ca.pem &&
+            $new -subj /CN=leaf -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key \
+                -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+        assert!(self.command("sh").args(["-c", script]).output().unwrap().status.success());
+    }
+
     fn witness_file(&self) -> PathBuf {
         self.home.with_file_name("witness")
     }
@@ -67,6 +94,9 @@ impl World {
             target().display(),
             node.parent().unwrap().display()
         );
+        // To try the programs on other interpreters.
+        let path = std::env::var("MCP_TRAY_TEST_PATH")
+            .map_or(path.clone(), |first| format!("{first}:{path}"));
         let mut command = Command::new(program);
         command.env_clear().env("HOME", &self.home).env("PATH", path).current_dir(&self.home);
         command

@@ -24,6 +24,7 @@ const TEST_PACKAGES: &[&str] = &[
     "fonts-dejavu-core",
     "python3",
     "python3-venv",
+    "openssl",
     "ruby",
     "golang-go",
 ];

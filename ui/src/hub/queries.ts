@@ -36,7 +36,11 @@ observe((event) => {
     case "servers":
       refresh("GetStatus");
       return refresh("ListServers");
+    case "log":
+      // The hub says no more until the log has been read, so this also paces a flood.
+      return void setTimeout(() => refresh("GetServerLog", { name: event.server }), 200);
     case "settings":
+      refresh("GetStatus");
       return refresh("InspectMiniCc");
     case "clients":
       return refresh("ListClients");

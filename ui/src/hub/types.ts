@@ -1,7 +1,10 @@
 // Generated from the api crate by `UPDATE_TYPES=1 cargo test`. Do not edit.
 
+export type AddRemoteServer = { name: string, url: string, headers: { [key in string]: string }, };
 export type AddServer = { name: string, command: Array<string>, env: { [key in string]: string }, cwd: string | null, };
 export type AwaitClientExit = { client: string, };
+export type AwaitSignIn = { server: string, };
+export type BeginSignIn = { server: string, };
 export type CallDetail = { call: CallSummary, request: string, reply: string | null, };
 export type CallSummary = { id: number, time: string, client: string, server: string, method: string, tool: string | null, 
 /**
@@ -26,7 +29,7 @@ entries: Array<EntryChange>,
  */
 not_covered: string, warnings: Array<string>, error: HubError | null, };
 export type ClientState = "not_found" | "not_installed" | "partial" | "installed" | "unreadable";
-export type Code = "invalid_input" | "limit_exceeded" | "file_access" | "config_invalid" | "hub_unavailable" | "hub_lost" | "hub_outdated" | "unknown_server" | "server_exists" | "server_stopped" | "command_not_found" | "server_failed" | "server_restarted" | "server_refused" | "invalid_message" | "audit_unavailable" | "keyring_absent" | "keyring_locked" | "secret_missing" | "unknown_client" | "client_running" | "client_config_invalid" | "sandbox_unavailable" | "interpreter_missing" | "workdir_refused";
+export type Code = "invalid_input" | "limit_exceeded" | "file_access" | "config_invalid" | "hub_unavailable" | "hub_lost" | "hub_outdated" | "unknown_server" | "server_exists" | "server_stopped" | "command_not_found" | "server_failed" | "server_restarted" | "server_refused" | "call_timed_out" | "remote_unreachable" | "remote_refused" | "connection_lost" | "certificate_untrusted" | "proxy_failed" | "sign_in_required" | "sign_in_failed" | "endpoint_unavailable" | "unauthorized" | "silent_handshake" | "wrong_transport" | "version_mismatch" | "stdout_pollution" | "invalid_tool_schema" | "variable_missing" | "relative_path" | "stale_entry" | "invalid_message" | "audit_unavailable" | "keyring_absent" | "keyring_locked" | "secret_missing" | "unknown_client" | "client_running" | "client_config_invalid" | "sandbox_unavailable" | "interpreter_missing" | "workdir_refused";
 export type Confinement = { attempt: string, refused: boolean, };
 export type Connect = { server: string, 
 /**
@@ -35,6 +38,7 @@ export type Connect = { server: string,
 command: Array<string>, };
 export type Control = "start" | "stop" | "restart";
 export type ControlServer = { name: string, action: Control, };
+export type CreateToken = { name: string, };
 export type Diagnose = { server: string | null, };
 export type EntryAction = "add" | "wrap" | "mend" | "keep" | "skip" | "restore" | "remove";
 export type EntryChange = { 
@@ -50,16 +54,25 @@ command: Array<string>,
  * The names of the tokens that are, or will be, in the keyring.
  */
 secrets: Array<string>, note: string | null, };
-export type Event = { "changed": "everything" } | { "changed": "servers" } | { "changed": "settings" } | { "changed": "clients" } | { "changed": "calls", ids: Array<number>, };
+export type Event = { "changed": "everything" } | { "changed": "servers" } | { "changed": "settings" } | { "changed": "clients" } | { "changed": "log", server: string, } | { "changed": "calls", ids: Array<number>, };
 export type Finding = { subject: string, 
 /**
  * What was seen to work.
  */
 detail: string, fault: HubError | null, };
 export type GetCall = { id: number, };
+export type GetServerLog = { name: string, };
 export type GetStatus = Record<symbol, never>;
 export type HubError = { code: Code, cause: string, fix: string, };
 export type HubStatus = { pid: number, version: string, home: string, connections: number, 
+/**
+ * Where the HTTP endpoint listens, if it is on.
+ */
+endpoint: string | null, 
+/**
+ * The names of its tokens.
+ */
+tokens: Array<string>, 
 /**
  * Faults that outlast one request, such as a config.toml that does not parse.
  */
@@ -89,7 +102,7 @@ protocol: boolean, before: number | null,
  */
 ids: Array<number> | null, limit: number, };
 export type ListClients = Record<symbol, never>;
-export type ListServers = Record<symbol, never>;
+export type ListServers = { measure: boolean, };
 export type MiniCcInfo = { 
 /**
  * Empty if the settings name a folder that is refused.
@@ -113,12 +126,17 @@ export type Outcome = "pending" | "held" | "ok" | "error" | "input_required" | "
 export type ReadLog = { query: string, after: number, limit: number, follow: boolean, };
 export type RemoveSecret = { server: string, key: string, };
 export type RemoveServer = { name: string, };
+export type RevokeToken = { name: string, };
 export type RunSample = { client: string, };
 export type ServerInfo = { name: string, state: ServerState, built_in: boolean, 
 /**
  * The program and its arguments.
  */
 command: Array<string>, 
+/**
+ * Set for a remote server, in place of `command`.
+ */
+url: string | null, signed_in: boolean, 
 /**
  * The names of its secrets, never their values.
  */
@@ -127,6 +145,14 @@ secrets: Array<string>,
  * One entry for each open connection.
  */
 clients: Array<string>, pids: Array<number>, 
+/**
+ * When the oldest of its connections reached it.
+ */
+up_since: string | null, 
+/**
+ * Of all its processes. Only if measuring was asked for.
+ */
+memory_bytes: number | null, 
 /**
  * Since the hub started.
  */
@@ -138,6 +164,7 @@ error: HubError | null, log_file: string, };
 export type ServerState = "idle" | "starting" | "running" | "failing" | "stopped";
 export type SetOption = { key: string, value: string, };
 export type SetSecret = { server: string, key: string, value: string, };
+export type SignOut = { server: string, };
 export type StopHub = Record<symbol, never>;
 export type ToolResult = { 
 /**
@@ -153,6 +180,13 @@ export interface Api {
   Connect: { request: Connect; reply: null };
   ListServers: { request: ListServers; reply: Array<ServerInfo> };
   AddServer: { request: AddServer; reply: Notes };
+  AddRemoteServer: { request: AddRemoteServer; reply: Notes };
+  GetServerLog: { request: GetServerLog; reply: string };
+  BeginSignIn: { request: BeginSignIn; reply: string };
+  AwaitSignIn: { request: AwaitSignIn; reply: null };
+  SignOut: { request: SignOut; reply: null };
+  CreateToken: { request: CreateToken; reply: string };
+  RevokeToken: { request: RevokeToken; reply: null };
   RemoveServer: { request: RemoveServer; reply: Notes };
   ControlServer: { request: ControlServer; reply: ServerInfo };
   SetSecret: { request: SetSecret; reply: null };

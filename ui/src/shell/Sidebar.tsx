@@ -18,7 +18,7 @@ interface Props {
 }
 
 export function Sidebar({ view, onView, hubIsDown }: Props): ReactElement {
-  const { data: servers } = useQuery(hubQuery("ListServers", {}));
+  const { data: servers } = useQuery(hubQuery("ListServers", { measure: false }));
   const failing = hubIsDown
     ? 0
     : (servers?.filter((server) => server.state === "failing").length ?? 0);

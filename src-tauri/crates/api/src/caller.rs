@@ -17,7 +17,7 @@ impl Caller {
         Self {
             version: crate::version(),
             cwd: std::env::current_dir().unwrap_or_default().into(),
-            env: Environment::current(),
+            env: Environment::current().without_bundle(),
         }
     }
 }
@@ -49,6 +49,27 @@ impl Environment {
         let name = name.into();
         self.0.retain(|(key, _)| !same_name(key, &name));
         self.0.push((name, value.into()));
+    }
+
+    /// Undoes what an AppImage adds, which would crash other programs. The user's own entries stay.
+    pub fn without_bundle(self) -> Self {
+        let Some(bundle) = self.path("APPDIR").filter(|_| self.get("APPIMAGE").is_some()) else {
+            return self;
+        };
+        let clean = |(name, value): (OsString, OsString)| {
+            let (ours, theirs): (Vec<_>, Vec<_>) =
+                std::env::split_paths(&value).partition(|path| path.starts_with(&bundle));
+            if ours.is_empty() {
+                return Some((name, value));
+            }
+            let rest =
+                std::env::join_paths(theirs.iter().filter(|path| !path.as_os_str().is_empty()))
+                    .ok()?;
+            (!rest.is_empty()).then_some((name, rest))
+        };
+        let is_marker =
+            |name: &OsStr| ["APPIMAGE", "ARGV0", "OWD"].iter().any(|marker| name == *marker);
+        self.0.into_iter().filter(|(name, _)| !is_marker(name)).filter_map(clean).collect()
     }
 
     /// A copy that holds the named variables alone.

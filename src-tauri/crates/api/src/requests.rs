@@ -65,13 +65,23 @@ requests! {
         command: Vec<String>,
     } -> ();
 
-    ListServers {} -> Vec<ServerInfo>;
+    ListServers { measure: bool } -> Vec<ServerInfo>;
     AddServer {
         name: String,
         command: Vec<String>,
         env: BTreeMap<String, String>,
         cwd: Option<String>,
     } -> Notes;
+    AddRemoteServer { name: String, url: String, headers: BTreeMap<String, String> } -> Notes;
+    /// The end of its stderr. [`Event::Log`] follows when there is more.
+    GetServerLog { name: String } -> String;
+    /// Opens the browser, and gives the address that it was sent to.
+    BeginSignIn { server: String } -> String;
+    AwaitSignIn { server: String } -> ();
+    SignOut { server: String } -> ();
+    /// Makes a bearer token for the HTTP endpoint. Only its hash is kept.
+    CreateToken { name: String } -> String;
+    RevokeToken { name: String } -> ();
     RemoveServer { name: String } -> Notes;
     ControlServer { name: String, action: Control } -> ServerInfo;
     SetSecret { server: String, key: String, value: String } -> ();
@@ -116,6 +126,10 @@ pub struct HubStatus {
     pub version: String,
     pub home: String,
     pub connections: usize,
+    /// Where the HTTP endpoint listens, if it is on.
+    pub endpoint: Option<String>,
+    /// The names of its tokens.
+    pub tokens: Vec<String>,
     /// Faults that outlast one request, such as a config.toml that does not parse.
     pub problems: Vec<crate::Error>,
 }
@@ -144,6 +158,9 @@ pub enum Event {
     Servers,
     Settings,
     Clients,
+    Log {
+        server: String,
+    },
     Calls {
         ids: Vec<CallId>,
     },

@@ -33,11 +33,19 @@ pub struct ServerInfo {
     pub built_in: bool,
     /// The program and its arguments.
     pub command: Vec<String>,
+    /// Set for a remote server, in place of `command`.
+    pub url: Option<String>,
+    pub signed_in: bool,
     /// The names of its secrets, never their values.
     pub secrets: Vec<String>,
     /// One entry for each open connection.
     pub clients: Vec<String>,
     pub pids: Vec<u32>,
+    /// When the oldest of its connections reached it.
+    #[ts(type = "string | null")]
+    pub up_since: Option<jiff::Timestamp>,
+    /// Of all its processes. Only if measuring was asked for.
+    pub memory_bytes: Option<u64>,
     /// Since the hub started.
     pub restarts: u32,
     /// Why it is failing.

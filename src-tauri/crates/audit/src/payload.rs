@@ -1,6 +1,6 @@
 //! What the log reads out of stored messages.
 
-use api::{CallDetail, CallRecord, Outcome};
+use api::{CallDetail, CallRecord, Code, Outcome};
 use relay::{Message, json};
 use serde_json::value::RawValue;
 
@@ -93,7 +93,9 @@ pub fn outcome_of(reply: &[u8]) -> Outcome {
         return Outcome::Error;
     };
     let [is_error, result_type] = json::pick(reply.result, ["isError", "resultType"]);
-    if reply.error.is_some() || json::decode(is_error) == Some(true) {
+    if json::decode(json::at(reply.error, &["data", "code"])) == Some(Code::ConnectionLost) {
+        Outcome::Interrupted
+    } else if reply.error.is_some() || json::decode(is_error) == Some(true) {
         Outcome::Error
     } else if json::decode::<String>(result_type).is_some_and(|kind| kind == "input_required") {
         Outcome::InputRequired

@@ -13,7 +13,7 @@ use crate::{Record, Setting};
 
 const TOKEN_STAYS: &str = "Its token stays in this file, as no keyring could be used.";
 const EDITED: &str = "What its entry now holds is taken in: tokens, variables and arguments.";
-pub(crate) const UNKNOWN: &str = "No saved server has its name.";
+pub const UNKNOWN_SERVER: &str = "No saved server has its name.";
 
 /// What an install would do. Nothing has been written.
 pub struct Install {
@@ -161,7 +161,7 @@ impl Planner<'_> {
                 entry.key,
                 EntryAction::Skip,
                 None,
-                Some(UNKNOWN),
+                Some(UNKNOWN_SERVER),
             ));
         }
         let in_entry = [&route.inline[..], &route.extra].concat();

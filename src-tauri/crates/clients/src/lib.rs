@@ -19,7 +19,7 @@ use std::path::Path;
 pub use backup::without_tokens;
 pub use catalog::{CLIENTS, Client};
 pub use document::read_file;
-pub use install::{Import, Install, Launcher, plan_install};
+pub use install::{Import, Install, Launcher, UNKNOWN_SERVER, plan_install};
 pub use record::Record;
 pub use uninstall::{Uninstall, plan_uninstall};
 

@@ -6,7 +6,7 @@ use config::{SecretId, Server};
 use crate::Setting;
 use crate::document::{BOM, Document};
 use crate::entry::{Entry, describe};
-use crate::install::UNKNOWN;
+use crate::install::UNKNOWN_SERVER;
 use crate::splice::{self, Editor};
 
 /// What an uninstall would do. Nothing has been written.
@@ -66,7 +66,7 @@ fn undo_entries(
                 removed.push(entry.key);
                 describe(entry.key, EntryAction::Remove, None, None)
             } else {
-                describe(entry.key, EntryAction::Skip, None, Some(UNKNOWN))
+                describe(entry.key, EntryAction::Skip, None, Some(UNKNOWN_SERVER))
             });
             continue;
         };

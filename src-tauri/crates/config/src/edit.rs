@@ -51,13 +51,19 @@ impl Draft {
         }
     }
 
+    pub fn set_token_hash(&mut self, name: &str, hash: Option<&str>) {
+        put(&mut self.document, &["http", "tokens", name], hash.map(toml_edit::value));
+    }
+
     /// Lists a secret for a server, or takes it off. A variable of that name gives way to it.
     pub fn set_has_secret(&mut self, name: &str, key: &str, has: bool) {
         let Some(server) = self.config.servers.get_mut(name) else { return };
-        server.secrets.retain(|listed| listed != key);
-        if has {
+        server.secrets.retain(|listed| has || listed != key);
+        if has && !server.secrets.iter().any(|listed| listed == key) {
             server.secrets.push(key.to_owned());
-            put(&mut self.document, &["servers", name, "env", key], None);
+            for plain in ["env", "headers"] {
+                put(&mut self.document, &["servers", name, plain, key], None);
+            }
         }
         put(&mut self.document, &["servers", name, "secrets"], list(server.secrets.iter()));
     }
@@ -102,8 +108,15 @@ impl Draft {
 }
 
 fn token_count(config: &Config) -> usize {
-    let tokens = |server: &Server| Server::extract("", &server.args, server.env.clone()).1.len();
-    config.servers.values().map(tokens).sum()
+    let tokens = |server: &Server| {
+        let remote = Server::extract_remote(
+            server.url.as_deref().unwrap_or_default(),
+            server.headers.clone(),
+        );
+        Server::extract("", &server.args, server.env.clone()).1.len() + remote.1.len()
+    };
+    let proxy = config.network.proxy.iter().filter(|proxy| redact::is_secret("", proxy));
+    config.servers.values().map(tokens).sum::<usize>() + proxy.count()
 }
 
 fn list<'a>(values: impl ExactSizeIterator<Item = &'a String>) -> Option<Item> {

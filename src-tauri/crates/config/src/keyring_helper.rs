@@ -5,9 +5,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::parts;
+
 /// The hidden subcommand of `mcp-tray` that calls [`run`].
 pub const COMMAND: &str = "keyring-helper";
 const SERVICE: &str = "mcp-tray";
+/// Windows holds 1,280 UTF-16 units in a credential.
+const ITEM_UNITS: usize = if cfg!(windows) { 1200 } else { usize::MAX };
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Action {
@@ -33,17 +37,34 @@ pub fn run() -> serde_json::Result<()> {
 }
 
 fn perform((account, action): (String, Action)) -> keyring::Result<Option<String>> {
-    let entry = keyring::Entry::new(SERVICE, &account)?;
-    let held = match action {
-        Action::Read => entry.get_password().map(Some),
-        Action::Write(value) => {
-            entry.set_password(&value).and_then(|()| entry.get_password()).map(Some)
+    match action {
+        Action::Read => {}
+        Action::Write(value) => parts::write(&Os, &account, Some(&value), ITEM_UNITS)?,
+        Action::Delete => parts::write(&Os, &account, None, ITEM_UNITS)?,
+    }
+    parts::read(&Os, &account, ITEM_UNITS)
+}
+
+struct Os;
+
+impl parts::Items for Os {
+    fn get(&self, account: &str) -> keyring::Result<Option<String>> {
+        match keyring::Entry::new(SERVICE, account)?.get_password() {
+            Err(keyring::Error::NoEntry) => Ok(None),
+            held => held.map(Some),
         }
-        Action::Delete => entry.delete_credential().map(|()| None),
-    };
-    match held {
-        Err(keyring::Error::NoEntry) => Ok(None),
-        held => held,
+    }
+
+    /// In place: a new Keychain item would ask for the password again.
+    fn set(&self, account: &str, value: &str) -> keyring::Result<()> {
+        keyring::Entry::new(SERVICE, account)?.set_password(value)
+    }
+
+    fn delete(&self, account: &str) -> keyring::Result<bool> {
+        match keyring::Entry::new(SERVICE, account)?.delete_credential() {
+            Err(keyring::Error::NoEntry) => Ok(false),
+            deleted => deleted.map(|()| true),
+        }
     }
 }
 

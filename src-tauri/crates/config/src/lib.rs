@@ -1,14 +1,20 @@
 //! What the user has set up: config.toml, and the secrets that it names in the OS keyring.
 
 mod edit;
+mod http;
 mod keyring;
 pub mod keyring_helper;
 mod mini_cc;
 mod model;
+mod parts;
 mod server;
 
 pub use edit::Draft;
+pub use http::{Http, Network};
 pub use keyring::{Keyring, SecretId};
 pub use mini_cc::{MOST_SECONDS, MiniCc};
 pub use model::Config;
-pub use server::{Server, check_secret_key, check_server_name, secret_placeholder};
+pub use server::{
+    CLIENT_SECRET_KEY, OAuth, SIGN_IN_KEY, Server, check_secret_key, check_server_name,
+    secret_placeholder,
+};

@@ -4,7 +4,7 @@ use std::path::Path;
 use api::{Code, Error, Result};
 use serde::Deserialize;
 
-use crate::{MiniCc, SecretId, Server, check_server_name};
+use crate::{Http, MiniCc, Network, SecretId, Server, check_server_name};
 
 pub const FORMAT_VERSION: i64 = 1;
 
@@ -16,6 +16,8 @@ pub struct Config {
     pub stopped: BTreeSet<String>,
     #[serde(rename = "mini-cc")]
     pub mini_cc: MiniCc,
+    pub http: Http,
+    pub network: Network,
     pub servers: BTreeMap<String, Server>,
 }
 
@@ -51,11 +53,14 @@ impl Config {
         let config: Self = toml_edit::de::from_str(text).map_err(|error| {
             (error.span().map(|span| span.start), error.message().trim().to_owned())
         })?;
-        for name in config.servers.keys() {
+        for (name, server) in &config.servers {
+            if server.command.is_empty() == server.url.is_none() {
+                return Err((None, format!("the server {name} needs either a command or a url")));
+            }
             check_server_name(name)
                 .map_err(|error| (None, error.cause.trim_end_matches('.').into()))?;
         }
-        Ok(config)
+        config.http.check().map_err(|problem| (None, problem.into())).map(|()| config)
     }
 
     pub fn secret_ids(&self) -> Vec<SecretId> {

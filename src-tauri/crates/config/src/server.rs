@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use api::{Error, MINI_CC, Result};
 use serde::{Deserialize, Serialize};
@@ -11,17 +12,40 @@ const NAME_BYTES: usize = 128;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Server {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub command: String,
+    /// A remote server has this in place of a command.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
-    /// Each is put where its placeholder stands in `args`, or else passed as a variable.
+    /// Each is put where its placeholder stands, or else passed as a variable or header.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secrets: Vec<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout_seconds: Option<NonZeroU32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub oauth: Option<OAuth>,
 }
+
+/// For an authorization server that does not let clients register themselves.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OAuth {
+    pub client_id: Option<String>,
+    pub client_metadata_url: Option<String>,
+    pub callback_port: Option<u16>,
+}
+
+/// The secret that holds a remote server's tokens from signing in.
+pub const SIGN_IN_KEY: &str = "OAUTH_SIGN_IN";
+pub const CLIENT_SECRET_KEY: &str = "OAUTH_CLIENT_SECRET";
 
 pub fn secret_placeholder(key: &str) -> String {
     format!("${{secret:{key}}}")
@@ -46,7 +70,10 @@ impl Server {
             }
         }
         let secrets = tokens.keys().cloned().collect();
-        (Self { command: command.to_owned(), args: saved_args, cwd: None, secrets, env }, tokens)
+        (
+            Self { command: command.to_owned(), args: saved_args, secrets, env, ..Self::default() },
+            tokens,
+        )
     }
 
     /// The reverse of [`extract`](Self::extract): the arguments and variables, tokens included.
@@ -65,12 +92,60 @@ impl Server {
         (args, env)
     }
 
+    /// Like [`extract`](Self::extract), for a remote server.
+    pub fn extract_remote(
+        url: &str,
+        headers: BTreeMap<String, String>,
+    ) -> (Self, BTreeMap<String, String>) {
+        let (mut tokens, headers): (BTreeMap<_, _>, _) =
+            headers.into_iter().partition(|(name, value)| redact::is_secret(name, value));
+        let mut url = url.to_owned();
+        if let Some(span) = redact::secret_in_argument(None, &url) {
+            tokens.insert("URL".into(), url[span.clone()].to_owned());
+            url.replace_range(span, &secret_placeholder("URL"));
+        }
+        (
+            Self {
+                url: Some(url),
+                headers,
+                secrets: tokens.keys().cloned().collect(),
+                ..Self::default()
+            },
+            tokens,
+        )
+    }
+
+    /// A remote server's address and headers, tokens included.
+    pub fn address(&self, tokens: &BTreeMap<String, String>) -> (String, BTreeMap<String, String>) {
+        let fill = |text: &String| {
+            tokens.iter().fold(text.clone(), |text, (key, value)| {
+                text.replace(&secret_placeholder(key), value)
+            })
+        };
+        let is_header =
+            |key: &str| !self.is_argument(key) && ![SIGN_IN_KEY, CLIENT_SECRET_KEY].contains(&key);
+        let whole = tokens.iter().filter(|(key, _)| is_header(key));
+        let headers =
+            self.headers.iter().chain(whole).map(|(name, value)| (name.clone(), fill(value)));
+        (self.url.as_ref().map(fill).unwrap_or_default(), headers.collect())
+    }
+
+    pub fn is_signed_in(&self) -> bool {
+        self.secrets.iter().any(|key| key == SIGN_IN_KEY)
+    }
+
+    /// Whether the secret has a placeholder.
     pub fn is_argument(&self, secret_key: &str) -> bool {
-        self.args.iter().any(|argument| argument.contains(&secret_placeholder(secret_key)))
+        let mut texts = self.args.iter().chain(&self.url).chain(self.headers.values());
+        texts.any(|text| text.contains(&secret_placeholder(secret_key)))
     }
 
     pub fn command_line(&self) -> Vec<String> {
-        std::iter::once(&self.command).chain(&self.args).cloned().collect()
+        std::iter::once(&self.command)
+            .filter(|_| self.url.is_none())
+            .chain(&self.args)
+            .cloned()
+            .collect()
     }
 
     pub fn secret_ids(&self, name: &str) -> Vec<SecretId> {

@@ -8,10 +8,10 @@ use ipc::{Line, Link};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::blocking;
 use crate::connection::{Connection, Target};
 use crate::handlers::{call, clients, doctor, log, observe, secrets, servers};
 use crate::state::{Hub, Stage};
+use crate::{blocking, sign_ins};
 
 pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
     let _ = link.send(&api::version()).await;
@@ -50,14 +50,25 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         Request::Connect(request) => {
             let admitted = Connection::admit(
                 &hub,
-                Target { server: request.server, inline: request.command, caller },
+                Target { server: request.server, inline: request.command, caller, client: None },
             );
             reply(&mut link, admitted.as_ref().map(drop).map_err(Error::clone)).await;
             if let Ok(connection) = admitted {
                 connection.run(link).await;
             }
         }
-        Request::ListServers(_) => reply(&mut link, Ok(hub.registry.list(&hub.config()))).await,
+        Request::ListServers(request) => run!(Ok(servers::list(&hub, request.measure))),
+        Request::AddRemoteServer(request) => run!(servers::add_remote(&hub, request)),
+        Request::GetServerLog(request) => run!(Ok(hub.registry.log(&request.name).tail())),
+        Request::BeginSignIn(request) => {
+            reply_unless_abandoned(link, sign_ins::begin(hub, caller, request.server)).await
+        }
+        Request::AwaitSignIn(request) => {
+            reply_unless_abandoned(link, hub.sign_ins.finished(&request.server)).await
+        }
+        Request::SignOut(request) => run!(secrets::sign_out(&hub, &request.server)),
+        Request::CreateToken(request) => run!(secrets::create_token(&hub, &request.name)),
+        Request::RevokeToken(request) => run!(secrets::revoke_token(&hub, &request.name)),
         Request::AddServer(request) => {
             reply(&mut link, servers::add(hub, caller, request).await).await
         }

@@ -3,9 +3,11 @@
 mod connection;
 mod dispatch;
 mod handlers;
+mod http;
 mod mcp_client;
 mod registry;
 mod serve;
+mod sign_ins;
 mod state;
 
 pub use serve::Server;

@@ -4,20 +4,21 @@ use std::time::Duration;
 
 use api::{Code, Error, Result};
 use ipc::{Activity, Line, Link};
+use relay::headers::FIRST_MODERN;
 use relay::{Message, compose, json};
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(60);
 const HANDSHAKE_VERSION: &str = "2025-11-25";
-/// The first version without a handshake.
-const MODERN_VERSION: &str = "2026-07-28";
 
 pub struct McpClient<'a> {
     link: &'a mut Link,
     last_id: u64,
     /// The `_meta` that each request carries to a server that takes no handshake.
     meta: Option<String>,
+    /// The protocol version that the server chose.
+    pub version: String,
 }
 
 impl<'a> McpClient<'a> {
@@ -37,7 +38,7 @@ impl<'a> McpClient<'a> {
     }
 
     async fn shake_hands(link: &'a mut Link, name: &str) -> Result<Self> {
-        let mut client = Self { link, last_id: 0, meta: None };
+        let mut client = Self { link, last_id: 0, meta: None, version: FIRST_MODERN.into() };
         let info = json!({ "name": name, "version": api::version() });
         let hello = [
             ("protocolVersion", json!(HANDSHAKE_VERSION)),
@@ -48,12 +49,14 @@ impl<'a> McpClient<'a> {
             .request("initialize", &hello.map(|(key, value)| (key, value.to_string())))
             .await
         {
-            Ok(_) => {
-                client.link.outbox.push(compose::notification("notifications/initialized", None))
+            Ok(result) => {
+                client.version =
+                    json::decode(json::at(Some(&result), &["protocolVersion"])).unwrap_or_default();
+                client.link.outbox.push(compose::notification(relay::INITIALIZED, None));
             }
             Err(refusal) if refusal.code == Code::ServerRefused => {
                 let meta = json!({
-                    "io.modelcontextprotocol/protocolVersion": MODERN_VERSION,
+                    "io.modelcontextprotocol/protocolVersion": FIRST_MODERN,
                     "io.modelcontextprotocol/clientCapabilities": {},
                     "io.modelcontextprotocol/clientInfo": info,
                 });
@@ -76,7 +79,8 @@ impl<'a> McpClient<'a> {
         let meta = self.meta.clone().map(|meta| ("_meta", meta));
         let fields: Vec<String> =
             params.iter().chain(&meta).map(|(key, value)| format!("\"{key}\":{value}")).collect();
-        self.link.outbox.push(compose::request(&id, method, &format!("{{{}}}", fields.join(","))));
+        let request = compose::request(&id, method, &format!("{{{}}}", fields.join(",")));
+        self.link.outbox.push(compose::line(&String::from_utf8_lossy(&request)));
         loop {
             let line = match self.link.exchange(true).await {
                 Activity::Read(Line::Whole(line)) => line,
@@ -111,20 +115,19 @@ impl<'a> McpClient<'a> {
         }
     }
 
-    pub async fn count_tools(&mut self) -> Result<usize> {
-        let (mut count, mut params) = (0, Vec::new());
+    pub async fn tools(&mut self) -> Result<Vec<Value>> {
+        let (mut all, mut params) = (Vec::new(), Vec::new());
         loop {
             let page = match self.request("tools/list", &params).await {
                 // It answers, and offers only resources or prompts.
-                Err(error) if error.code == Code::ServerRefused => return Ok(count),
+                Err(error) if error.code == Code::ServerRefused => return Ok(all),
                 page => page?,
             };
             let [tools, cursor] = json::pick(Some(&page), ["tools", "nextCursor"]);
-            count +=
-                json::decode::<Vec<serde::de::IgnoredAny>>(tools).map_or(0, |tools| tools.len());
+            all.extend(json::decode::<Vec<Value>>(tools).unwrap_or_default());
             match json::decode::<String>(cursor).filter(|cursor| !cursor.is_empty()) {
                 Some(cursor) => params = vec![("cursor", json!(cursor).to_string())],
-                None => return Ok(count),
+                None => return Ok(all),
             }
         }
     }

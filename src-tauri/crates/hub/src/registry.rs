@@ -46,6 +46,7 @@ pub struct Presence {
     pub client: String,
     pub starting: bool,
     pub pid: Option<u32>,
+    pub up_since: Option<jiff::Timestamp>,
 }
 
 /// One connection's place in the registry.
@@ -74,12 +75,24 @@ impl Registry {
             inline: Vec::new(),
             restarts: 0,
             error: None,
-            log: Arc::new(ServerLog::new(self.home.server_log(name), self.masker.clone())),
+            log: Arc::new(self.new_log(name)),
             orders: watch::Sender::default(),
         });
         let result = change(runtime);
         let _ = self.events.send(Event::Servers);
         result
+    }
+
+    fn new_log(&self, name: &str) -> ServerLog {
+        let (events, server) = (self.events.clone(), name.to_owned());
+        ServerLog::new(self.home.server_log(name), self.masker.clone(), move || {
+            drop(events.send(Event::Log { server: server.clone() }))
+        })
+    }
+
+    pub fn log(&self, server: &str) -> Arc<ServerLog> {
+        let known = self.servers.lock().get(server).map(|runtime| runtime.log.clone());
+        known.unwrap_or_else(|| self.change(server, |runtime| runtime.log.clone()))
     }
 
     pub fn join(&self, server: &str, inline: &[String]) -> Result<Seat> {
@@ -139,8 +152,11 @@ impl Registry {
             self.order(name, |orders| orders.stopped = after.stopped.contains(name));
         }
         let names: BTreeSet<&String> = before.servers.keys().chain(after.servers.keys()).collect();
-        let changed =
-            names.into_iter().filter(|&name| before.servers.get(name) != after.servers.get(name));
+        let changed = names.into_iter().filter(|&name| {
+            before.servers.get(name) != after.servers.get(name)
+                || (before.network != after.network
+                    && after.servers.get(name).is_some_and(|server| server.url.is_some()))
+        });
         for name in
             changed.map(String::as_str).chain((before.mini_cc != after.mini_cc).then_some(MINI_CC))
         {
@@ -180,11 +196,12 @@ impl Registry {
         let saved = config.servers.get(name);
         let connections = || runtime.into_iter().flat_map(|runtime| runtime.connections.values());
         let pids: Vec<u32> = connections().filter_map(|presence| presence.pid).collect();
+        let up_since = connections().filter_map(|presence| presence.up_since).min();
         let error = runtime.and_then(|runtime| runtime.error.clone());
         let state = match () {
             () if config.stopped.contains(name) => ServerState::Stopped,
             () if error.is_some() => ServerState::Failing,
-            () if !pids.is_empty() => ServerState::Running,
+            () if up_since.is_some() => ServerState::Running,
             () if connections().any(|presence| presence.starting) => ServerState::Starting,
             () => ServerState::Idle,
         };
@@ -194,7 +211,16 @@ impl Registry {
             state,
             built_in: name == MINI_CC,
             command: saved.map_or_else(inline, |server| self.masked(&server.command_line())),
-            secrets: saved.map(|server| server.secrets.clone()).unwrap_or_default(),
+            url: saved.and_then(|server| server.url.clone()),
+            signed_in: saved.is_some_and(config::Server::is_signed_in),
+            up_since,
+            memory_bytes: None,
+            secrets: saved
+                .iter()
+                .flat_map(|server| &server.secrets)
+                .filter(|key| *key != config::SIGN_IN_KEY)
+                .cloned()
+                .collect(),
             clients: self
                 .masked(&connections().map(|presence| presence.client.clone()).collect::<Vec<_>>()),
             pids,

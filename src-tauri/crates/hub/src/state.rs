@@ -10,7 +10,9 @@ use parking_lot::Mutex;
 use redact::SharedMasker;
 use tokio::sync::{broadcast, watch};
 
+use crate::http::HttpEndpoint;
 use crate::registry::Registry;
+use crate::sign_ins::SignIns;
 
 /// An observer further behind than this is told to look at everything again.
 const EVENT_BACKLOG: usize = 256;
@@ -32,6 +34,8 @@ pub struct Hub {
     pub keyring: Keyring,
     pub audit: Arc<Audit>,
     pub registry: Registry,
+    pub sign_ins: SignIns,
+    pub http: HttpEndpoint,
     /// Observers only: a slow one loses events, and traffic never waits for it.
     pub events: broadcast::Sender<Event>,
     /// The last good config, and what is wrong with the file now.
@@ -56,6 +60,8 @@ impl Hub {
         let hub = Arc::new(Self {
             keyring: Keyring::new(&home, masker.clone()),
             registry: Registry::new(&home, masker.clone(), events.clone()),
+            sign_ins: SignIns::default(),
+            http: HttpEndpoint::default(),
             config: Mutex::default(),
             editing: Mutex::default(),
             reading_secrets: watch::Sender::default(),
@@ -73,12 +79,20 @@ impl Hub {
     }
 
     pub fn status(&self) -> HubStatus {
+        let endpoint = self.http.state();
         HubStatus {
+            endpoint: endpoint.clone().and_then(Result::ok),
+            tokens: self.config().http.tokens.keys().cloned().collect(),
             pid: std::process::id(),
             version: api::version().to_string(),
             home: self.home.root().to_string_lossy().into(),
             connections: self.registry.connection_count(),
-            problems: self.config_problem().into_iter().chain(self.audit.problem()).collect(),
+            problems: self
+                .config_problem()
+                .into_iter()
+                .chain(self.audit.problem())
+                .chain(endpoint.and_then(Result::err))
+                .collect(),
         }
     }
 
@@ -100,8 +114,19 @@ impl Hub {
             let before = std::mem::replace(&mut *current, fresh).0;
             let after = current.0.clone();
             drop(current);
+            let is_signed_in = |config: &Config, name| {
+                config.servers.get(name).is_some_and(config::Server::is_signed_in)
+            };
+            for name in before
+                .servers
+                .keys()
+                .filter(|&name| is_signed_in(&before, name) && !is_signed_in(&after, name))
+            {
+                self.sign_ins.forget(name);
+            }
             self.registry.config_changed(&before, &after);
             self.read_secrets();
+            self.http.apply(self);
             let _ = self.events.send(Event::Settings);
         }
     }

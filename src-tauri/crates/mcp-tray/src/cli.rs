@@ -49,7 +49,7 @@ Examples:
     List,
     /// Save a server; tokens among its variables and arguments go to the keyring
     #[command(
-        after_help = "Example:\n  mcp-tray add files -- npx -y @modelcontextprotocol/server-filesystem ~/Documents"
+        after_help = "Example:\n  mcp-tray add files -- npx -y @modelcontextprotocol/server-filesystem ~/Documents\n  mcp-tray add wiki --url https://wiki.example.com/mcp"
     )]
     Add {
         name: String,
@@ -59,7 +59,13 @@ Examples:
         /// Where it starts, instead of in the client's folder
         #[arg(long, value_name = "DIR")]
         cwd: Option<String>,
-        #[arg(last = true, required = true)]
+        /// A remote server's address, in place of a command
+        #[arg(long, conflicts_with_all = ["env", "cwd", "command"])]
+        url: Option<String>,
+        /// A header for a remote server
+        #[arg(long, value_name = "K=V", requires = "url")]
+        header: Vec<String>,
+        #[arg(last = true, required_unless_present = "url")]
         command: Vec<String>,
     },
     /// Forget a server and its secrets
@@ -90,6 +96,13 @@ Examples:
     /// Keep a server's token in the OS keyring
     #[command(subcommand)]
     Secret(SecretCommand),
+    /// Sign in to a remote server through the browser
+    Login { name: String },
+    /// Delete a remote server's sign-in
+    Logout { name: String },
+    /// Manage the bearer tokens of the local HTTP endpoint
+    #[command(subcommand)]
+    Token(TokenCommand),
     /// Change a dotted key of config.toml
     #[command(after_help = "Example:\n  mcp-tray set mini-cc.workdir ~/Documents/analysis")]
     Set {
@@ -138,6 +151,16 @@ pub enum SecretCommand {
     Set { name: String, key: String },
     /// Delete a value from the keyring
     Remove { name: String, key: String },
+}
+
+#[derive(Subcommand)]
+pub enum TokenCommand {
+    /// Make a token and print it, this once; NAME is the client in the log
+    Create { name: String },
+    /// End a token and its sessions
+    Revoke { name: String },
+    /// Show the tokens' names
+    List,
 }
 
 #[derive(Subcommand)]

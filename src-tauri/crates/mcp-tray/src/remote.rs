@@ -15,6 +15,7 @@ const HUB_VARIABLES: &[&str] = &[
     "HOME",
     "PATH",
     "USER",
+    "SHELL",
     "TZ",
     "XDG_RUNTIME_DIR",
     "DBUS_SESSION_BUS_ADDRESS",

@@ -36,7 +36,9 @@ const ABOUT: &[&str] = &[
 
 /// Whether a variable, flag or header called `name` holds a token.
 pub fn is_secret(name: &str, value: &str) -> bool {
-    named_secret(name, value) || secrets_within(value).next().is_some() || json_holds_secret(value)
+    named_secret(name, value)
+        || secrets_within(value).next().is_some()
+        || !secrets_in_json(value).is_empty()
 }
 
 /// Where `argument` holds a token, given the argument before it.
@@ -45,7 +47,7 @@ pub fn secret_in_argument(previous: Option<&str>, argument: &str) -> Option<Rang
     let follows_flag = previous.is_some_and(|flag| {
         flag.starts_with("--") && !flag.contains('=') && named_secret(flag, argument)
     });
-    if (follows_flag && !argument.starts_with('-')) || json_holds_secret(argument) {
+    if (follows_flag && !argument.starts_with('-')) || !secrets_in_json(argument).is_empty() {
         return Some(whole);
     }
     // `--token=x`, `TOKEN=x` and `X-Api-Key: x` run to the end, whatever they hold.
@@ -81,12 +83,13 @@ pub(crate) fn secrets_within(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Some servers take their settings or headers as one JSON object.
-fn json_holds_secret(text: &str) -> bool {
+pub(crate) fn secrets_in_json(text: &str) -> Vec<String> {
     let fields = serde_json::from_str::<Map<String, Value>>(text).unwrap_or_default();
-    fields.iter().any(|(name, value)| match value {
-        Value::String(value) => is_secret(name, value),
-        nested => json_holds_secret(&nested.to_string()),
-    })
+    let within = |(name, value): (String, Value)| match value {
+        Value::String(value) => Vec::from_iter(is_secret(&name, &value).then_some(value)),
+        nested => secrets_in_json(&nested.to_string()),
+    };
+    fields.into_iter().flat_map(within).collect()
 }
 
 fn is_placeholder(value: &str) -> bool {

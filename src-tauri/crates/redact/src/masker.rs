@@ -34,7 +34,10 @@ impl Default for Masker {
 }
 
 impl Masker {
-    pub fn new(secrets: BTreeSet<String>) -> Self {
+    pub fn new(mut secrets: BTreeSet<String>) -> Self {
+        secrets.extend(
+            secrets.iter().flat_map(|secret| classify::secrets_in_json(secret)).collect::<Vec<_>>(),
+        );
         let mut literals: Vec<&str> = secrets
             .iter()
             .flat_map(|secret| {
@@ -42,7 +45,9 @@ impl Masker {
                     secret.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
                 // The password in a connection string may be printed alone.
                 let parts = classify::secrets_within(secret).filter(|span| span.len() >= WORD_LIKE);
-                lines.chain(parts.map(|span| &secret[span])).chain([secret.trim()])
+                lines
+                    .chain(parts.map(|span| &secret[span]))
+                    .chain([secret.trim().trim_start_matches("Bearer ")])
             })
             .filter(|literal| literal.len() >= SHORTEST_SECRET)
             .collect();

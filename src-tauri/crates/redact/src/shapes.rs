@@ -19,6 +19,8 @@ const fn shape(pattern: &'static str, prefix: &'static str, rest: &'static str) 
 const FILL: &str = "Zq3vT8mK1xW5nB7cR2dF9gH4jL6pS0aY1uE8";
 
 const SHAPES: &[Shape] = &[
+    // Our own HTTP endpoint
+    shape(r"mcpt_[A-Za-z0-9]{32,}", "mcpt_", FILL),
     // GitHub
     shape(r"gh[pousr]_[A-Za-z0-9]{20,}", "ghp_", FILL),
     shape(r"github_pat_\w{20,}", "github_pat_11", FILL),

@@ -20,6 +20,13 @@ pub fn notification(method: &str, params: Option<&str>) -> Bytes {
     format!("{{\"jsonrpc\":\"2.0\",\"method\":\"{method}\"{params}}}\n").into()
 }
 
+pub fn cancel(id: &str, reason: &str) -> Bytes {
+    notification(
+        "notifications/cancelled",
+        Some(&format!(r#"{{"requestId":{id},"reason":"{reason}"}}"#)),
+    )
+}
+
 pub fn reply(id: &str, key: &str, value: &str) -> Bytes {
     format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},\"{key}\":{value}}}\n").into()
 }
@@ -41,6 +48,11 @@ pub fn read_error(error: Option<&RawValue>) -> Error {
             "Check the request against the server's documentation.",
         )
     })
+}
+
+/// Valid JSON has line breaks only between its tokens.
+pub fn line(json: &str) -> Bytes {
+    (json.trim().replace(['\n', '\r'], " ") + "\n").into()
 }
 
 pub(crate) fn batch(messages: &[Bytes]) -> Bytes {

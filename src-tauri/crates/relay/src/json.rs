@@ -51,7 +51,7 @@ pub fn decode<T: DeserializeOwned>(raw: Option<&RawValue>) -> Option<T> {
 }
 
 /// `json` with `part`, which must have been read from it, replaced.
-pub(crate) fn replace(json: &str, part: &RawValue, with: &str) -> String {
+pub fn replace(json: &str, part: &RawValue, with: &str) -> String {
     let start = part.get().as_ptr() as usize - json.as_ptr() as usize;
     [&json[..start], with, &json[start + part.get().len()..]].concat()
 }

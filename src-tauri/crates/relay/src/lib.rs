@@ -5,6 +5,7 @@
 //! which to it is just a server that may die.
 
 pub mod compose;
+pub mod headers;
 pub mod json;
 mod machine;
 mod message;
@@ -15,5 +16,6 @@ mod session;
 mod tests;
 
 pub use machine::{Fault, Relay};
-pub use message::Message;
+pub use message::{Id, Message};
 pub use port::{Ending, Port, Side};
+pub use session::{Change, INITIALIZED, SUBSCRIPTION_ID, Session};

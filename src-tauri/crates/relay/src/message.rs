@@ -38,11 +38,25 @@ impl<'a> Message<'a> {
         messages.collect::<Option<Vec<_>>>().filter(|batch| !batch.is_empty())
     }
 
+    /// One message, or the elements of a batch.
+    pub fn parse_all(text: &'a str) -> Option<Vec<Self>> {
+        Self::parse(text).map(|message| vec![message]).or_else(|| Self::parse_batch(text))
+    }
+
+    /// Its id, if it is a request.
+    pub fn request_id(&self) -> Option<Id> {
+        self.id.filter(|_| self.method.is_some()).map(|id| Id::new(id.get()))
+    }
+
+    pub fn error_code(&self) -> Option<i64> {
+        json::decode(json::at(self.error, &["code"]))
+    }
+
     pub fn is_reply(&self) -> bool {
         self.method.is_none() && (self.result.is_some() || self.error.is_some())
     }
 
-    pub(crate) fn is(&self, method: &str) -> bool {
+    pub fn is(&self, method: &str) -> bool {
         self.method.as_deref() == Some(method)
     }
 }

@@ -10,6 +10,7 @@ use tokio::process::{Child, ChildStderr, Command};
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::{Instant, sleep_until, timeout};
 
+use crate::containers::Engine;
 use crate::tree::{TREE_VARIABLE, Tree};
 use crate::{ServerLog, locate, platform};
 
@@ -53,6 +54,13 @@ impl Process {
         }
         let program = locate(&launch.command, &mut launch.env, &launch.cwd).await?;
         let mut tree = Tree::new(home);
+        tree.engine = Engine::label(&program, &mut launch.args, &launch.env, &tree.tag);
+        // There, Python's pipes default to a legacy code page.
+        if cfg!(windows)
+            && launch.env.get("PYTHONUTF8").or(launch.env.get("PYTHONIOENCODING")).is_none()
+        {
+            launch.env.set("PYTHONUTF8", "1");
+        }
         let mut command = Command::new(&program);
         command.args(&launch.args).current_dir(&launch.cwd);
         command.env_clear().envs(launch.env.iter()).env(TREE_VARIABLE, &tree.tag);

@@ -1,6 +1,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use redact::SharedMasker;
@@ -8,17 +9,54 @@ use redact::SharedMasker;
 /// At this size the file replaces its `.old` twin and starts again.
 const FILE_BYTES: u64 = 1024 * 1024;
 const LINE_BYTES: usize = 4096;
+const TAIL_BYTES: usize = 16 * 1024;
 
 /// A server's stderr and stray stdout: masked, bounded, and shared by all its processes.
 pub struct ServerLog {
     path: PathBuf,
     masker: SharedMasker,
     writing: Mutex<()>,
+    is_unread: AtomicBool,
+    on_news: Box<dyn Fn() + Send + Sync>,
+    stray_lines: AtomicU64,
 }
 
 impl ServerLog {
-    pub fn new(path: PathBuf, masker: SharedMasker) -> Self {
-        Self { path, masker, writing: Mutex::default() }
+    /// `on_news` hears of the first write after each [`tail`](Self::tail), so a flood calls it once.
+    pub fn new(
+        path: PathBuf,
+        masker: SharedMasker,
+        on_news: impl Fn() + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            path,
+            masker,
+            writing: Mutex::default(),
+            is_unread: false.into(),
+            on_news: Box::new(on_news),
+            stray_lines: 0.into(),
+        }
+    }
+
+    /// Its last whole lines.
+    pub fn tail(&self) -> String {
+        self.is_unread.store(false, Ordering::SeqCst);
+        let all = fs::read(&self.path).unwrap_or_default();
+        let text = String::from_utf8_lossy(&all[all.len().saturating_sub(TAIL_BYTES)..]);
+        text.split_once('\n')
+            .filter(|_| all.len() > TAIL_BYTES)
+            .map_or(&*text, |(_, whole)| whole)
+            .to_owned()
+    }
+
+    /// Keeps a line of stdout that was not a message.
+    pub fn write_stray(&self, line: &[u8]) {
+        self.stray_lines.fetch_add(1, Ordering::Relaxed);
+        self.write(line);
+    }
+
+    pub fn stray_lines(&self) -> u64 {
+        self.stray_lines.load(Ordering::Relaxed)
     }
 
     /// Appends whole lines, and returns them as they were written.
@@ -31,6 +69,9 @@ impl ServerLog {
         }
         // A server must keep working when its log cannot be written.
         let _ = self.append(&kept);
+        if !self.is_unread.swap(true, Ordering::SeqCst) {
+            (self.on_news)();
+        }
         kept
     }
 

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant, SystemTime};
 use api::Home;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
+use crate::containers::Engine;
 use crate::platform;
 
 pub const TREE_VARIABLE: &str = "MCP_TRAY_TREE";
@@ -25,6 +26,7 @@ pub struct Tree {
     pub tag: String,
     note: PathBuf,
     leader: Option<u32>,
+    pub engine: Option<Engine>,
     /// Members seen so far, by pid and start time. One may drop the tag and lose its parent.
     seen: HashSet<(Pid, u64)>,
 }
@@ -42,6 +44,7 @@ impl Tree {
             note: home.run().join(format!("{NOTE_PREFIX}{tag}")),
             tag,
             leader: None,
+            engine: None,
             seen: HashSet::new(),
         }
     }
@@ -49,7 +52,7 @@ impl Tree {
     pub fn set_leader(&mut self, pid: u32) {
         self.leader = Some(pid);
         // Without the note, only a killed hub would leave this tree behind.
-        let _ = std::fs::write(&self.note, pid.to_string());
+        let _ = std::fs::write(&self.note, serde_json::json!((pid, &self.engine)).to_string());
     }
 
     /// Notes who belongs to the tree while their parents are still alive.
@@ -72,11 +75,7 @@ impl Tree {
         };
         let members: Vec<_> = (system.processes().values())
             .filter(|process| process.status() != ProcessStatus::Zombie)
-            .filter(|&process| {
-                let line =
-                    std::iter::successors(Some(process), |child| system.process(child.parent()?));
-                line.take(64).any(is_root)
-            })
+            .filter(|&process| lineage(system, process).any(is_root))
             .map(|process| (process.pid(), process.start_time()))
             .collect();
         self.seen.extend(&members);
@@ -90,20 +89,24 @@ pub fn end_leftovers(home: &Home) {
     let mut trees: Vec<Tree> = notes
         .filter_map(|note| {
             let tag = note.file_name().to_str()?.strip_prefix(NOTE_PREFIX)?.to_owned();
-            Some(Tree { tag, note: note.path(), leader: None, seen: HashSet::new() })
+            Some(Tree { tag, note: note.path(), leader: None, engine: None, seen: HashSet::new() })
         })
         .collect();
     if !trees.is_empty()
         && let Some(system) = processes()
     {
-        trees.iter_mut().for_each(|tree| tree.leader = living_leader(&tree.note, &system));
+        for tree in &mut trees {
+            let noted =
+                std::fs::read(&tree.note).ok().and_then(|note| serde_json::from_slice(&note).ok());
+            let (pid, engine) = noted.unwrap_or_default();
+            (tree.leader, tree.engine) = (living_leader(pid, &tree.note, &system), engine);
+        }
         end_all(&mut trees, LEFTOVER_PATIENCE);
     }
 }
 
 /// The pid in a note, unless another process has been given that number since.
-fn living_leader(note: &Path, system: &System) -> Option<u32> {
-    let pid = std::fs::read_to_string(note).ok()?.parse().ok()?;
+fn living_leader(pid: u32, note: &Path, system: &System) -> Option<u32> {
     let noted =
         note.metadata().ok()?.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?;
     let started = system.process(Pid::from_u32(pid))?.start_time();
@@ -129,14 +132,51 @@ fn end_all(trees: &mut [Tree], patience: Duration) {
     }
     for tree in trees {
         platform::end(tree.leader, &[], true);
-        let _ = std::fs::remove_file(&tree.note);
+        let (engine, tag, note) = (tree.engine.take(), tree.tag.clone(), tree.note.clone());
+        match engine {
+            // An engine that hangs must not hold up the hub.
+            Some(engine) => {
+                drop(std::thread::spawn(move || (engine.stop(&tag), std::fs::remove_file(note))))
+            }
+            None => drop(std::fs::remove_file(note)),
+        }
     }
+}
+
+/// The memory of each group of leaders, with all their descendants.
+pub fn memory_of_trees(groups: &[&[u32]]) -> Vec<u64> {
+    let system = refreshed(ProcessRefreshKind::nothing().with_memory());
+    let total = |leaders: &&[u32]| {
+        let system = system.as_ref()?;
+        let belongs = |process| {
+            lineage(system, process).any(|ancestor| leaders.contains(&ancestor.pid().as_u32()))
+        };
+        Some(
+            system
+                .processes()
+                .values()
+                .filter(|&process| belongs(process))
+                .map(sysinfo::Process::memory)
+                .sum(),
+        )
+    };
+    groups.iter().map(|leaders| total(leaders).unwrap_or(0)).collect()
+}
+
+fn lineage<'a>(
+    system: &'a System,
+    process: &'a sysinfo::Process,
+) -> impl Iterator<Item = &'a sysinfo::Process> {
+    std::iter::successors(Some(process), |child| system.process(child.parent()?)).take(64)
 }
 
 /// Where processes cannot be listed, a tree is still ended as far as its group goes.
 fn processes() -> Option<System> {
+    refreshed(ProcessRefreshKind::nothing().with_environ(UpdateKind::Always))
+}
+
+fn refreshed(details: ProcessRefreshKind) -> Option<System> {
     let mut system = System::new().ok()?;
-    let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details.without_tasks());
     Some(system)
 }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use api::{Caller, Code, Error, Home, MINI_CC, Result};
 use config::Server;
+use remote::{Bridge, Destination};
 use upstream::{Launch, Process, ServerLog};
 
+use super::server::Server as Running;
 use crate::state::Hub;
 
 /// What a client asked to be connected to.
@@ -16,9 +18,15 @@ pub struct Target {
     /// Runs in place of the saved command.
     pub inline: Vec<String>,
     pub caller: Caller,
+    /// The name of the token that it came with, if it came over HTTP.
+    pub client: Option<String>,
 }
 
 impl Target {
+    pub fn saved(server: &str, caller: Caller) -> Self {
+        Self { server: server.into(), inline: Vec::new(), caller, client: None }
+    }
+
     /// The server as it is to be run now.
     pub fn definition(&self, hub: &Hub) -> Result<Server> {
         if let Some((command, args)) = self.inline.split_first() {
@@ -52,7 +60,7 @@ impl Target {
     }
 
     /// Safe to cancel.
-    pub async fn start(self, hub: Arc<Hub>, log: Arc<ServerLog>) -> Result<Process> {
+    pub async fn start(self, hub: Arc<Hub>, log: Arc<ServerLog>) -> Result<Running> {
         let server = self.definition(&hub)?;
         self.teach_masker(&hub, &server);
         let (ids, keys) = (server.secret_ids(&self.server), hub.clone());
@@ -68,6 +76,15 @@ impl Target {
                 .await?
             }
         };
+        if server.url.is_some() {
+            let ((url, headers), name) = (server.address(&tokens), self.server);
+            let client = remote::client(&hub.config().network, &self.caller.env)?;
+            let authorizer = hub.sign_ins.authorizer(&hub, &name, &url);
+            let on_health = Box::new(move |error| hub.registry.set_error(&name, error));
+            let bridge =
+                Bridge::start(Destination { client, url, headers, authorizer, on_health })?;
+            return Ok(Running::Remote(bridge.into()));
+        }
         let (args, variables) = server.with_tokens(&tokens);
         let mut env = self.caller.env;
         variables.into_iter().for_each(|(name, value)| env.set(name, value));
@@ -75,7 +92,10 @@ impl Target {
         let mut cwd =
             client_folder.map(Path::to_owned).or_else(|| env.user_home()).unwrap_or_default();
         cwd.extend(&server.cwd);
-        Process::start(Launch { command: server.command, args, env, cwd }, &hub.home, log).await
+        let process =
+            Process::start(Launch { command: server.command, args, env, cwd }, &hub.home, log)
+                .await?;
+        Ok(Running::Local(process.into()))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod backoff;
 mod launch;
+mod server;
 mod wires;
 
 use std::sync::Arc;
@@ -16,7 +17,8 @@ use relay::{Fault, Relay, Side};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use self::backoff::Backoff;
-use self::wires::{Upstream, UpstreamEvent, Wires};
+use self::server::{Server, Upstream, UpstreamEvent};
+use self::wires::Wires;
 use crate::registry::{Orders, Presence, Seat};
 use crate::state::{Hub, Stage};
 
@@ -50,6 +52,7 @@ struct Running {
     /// The orders under which the process was started.
     obeyed: Orders,
     started: Instant,
+    up_since: jiff::Timestamp,
     backoff: Backoff,
     start_at: Option<Instant>,
     settle_at: Option<Instant>,
@@ -65,6 +68,13 @@ impl Connection {
         Ok(Self { hub: hub.clone(), target, seat })
     }
 
+    /// Runs it for a caller within the hub, until that drops the link.
+    pub fn spawn(self) -> Link {
+        let (link, far_end) = Link::pair();
+        tokio::spawn(self.run(far_end));
+        link
+    }
+
     pub async fn run(self, client: Link) {
         let Self { hub, target, seat } = self;
         hub.secrets_read().await;
@@ -74,7 +84,10 @@ impl Connection {
             audit: hub.audit.clone(),
             origin: Origin::new(&target.server),
             log: seat.log.clone(),
+            client_name: target.client.clone(),
             has_answered: false,
+            call_timeout: None,
+            deadlines: Default::default(),
         };
         let obeyed = *seat.orders.borrow();
         let mut running = Running {
@@ -85,6 +98,7 @@ impl Connection {
             wires,
             obeyed,
             started: Instant::now(),
+            up_since: jiff::Timestamp::now(),
             backoff: Backoff::default(),
             start_at: Some(Instant::now()),
             settle_at: None,
@@ -102,10 +116,15 @@ impl Running {
         let hub = self.hub.clone();
         let mut stopping = std::pin::pin!(hub.reached(Stage::Deaf));
         while self.supervise().await {
-            let server_backlog =
-                self.wires.upstream.process().map_or(0, |process| process.link.outbox.backlog());
+            let server_backlog = self.wires.upstream.backlog();
             let client_keeps_up = self.wires.client.outbox.backlog() < CLIENT_BACKLOG;
-            let alarm = self.start_at.into_iter().chain(self.settle_at).chain(self.close_at).min();
+            let alarm = self
+                .start_at
+                .into_iter()
+                .chain(self.settle_at)
+                .chain(self.wires.deadlines.values().next().copied())
+                .chain(self.close_at)
+                .min();
             tokio::select! {
                 activity = self.wires.client.exchange(server_backlog < SERVER_BACKLOG) => match activity {
                     Activity::Read(Line::Whole(line)) if line.len() == 1 => {
@@ -134,15 +153,20 @@ impl Running {
                 self.relay.receive_oversized(from, &excerpt, &mut self.wires)
             }
         }
-        if self.wires.has_answered && !had_answered {
+        // A bridge answers for a server that it cannot reach, and reports on its health itself.
+        if self.wires.has_answered
+            && !had_answered
+            && matches!(self.wires.upstream, Upstream::Up(Server::Local(_)))
+        {
             self.hub.registry.set_error(&self.target.server, None);
         }
     }
 
     async fn on_upstream(&mut self, event: UpstreamEvent) {
         match event {
-            UpstreamEvent::Started(Ok(process)) => {
-                self.wires.upstream = Upstream::Up(process);
+            UpstreamEvent::Started(Ok(server)) => {
+                self.wires.upstream = Upstream::Up(server);
+                self.up_since = jiff::Timestamp::now();
                 self.relay.server_started(&mut self.wires);
             }
             UpstreamEvent::Started(Err(error)) => {
@@ -152,8 +176,8 @@ impl Running {
             UpstreamEvent::Activity(Activity::Read(line)) => self.receive(Side::Server, line),
             UpstreamEvent::Activity(Activity::Written) => {}
             UpstreamEvent::Activity(Activity::Ended | Activity::WriteFailed) => {
-                if let Some(process) = self.wires.upstream.take() {
-                    self.failed(process.end(GRACE).await.as_error(&self.target.server));
+                if let Some(server) = self.wires.upstream.take() {
+                    self.failed(server.end(&self.target.server, GRACE).await);
                 }
             }
         }
@@ -171,8 +195,7 @@ impl Running {
         self.hub.registry.set_error(&self.target.server, Some(error));
     }
 
-    /// Brings the process in line with what is wanted now. Returns whether to carry on.
-    async fn supervise(&mut self) -> bool {
+    fn mind_timers(&mut self) {
         if self.settle_at.is_some_and(|at| at <= Instant::now()) {
             self.relay.settle_doubts(&mut self.wires);
         }
@@ -180,6 +203,24 @@ impl Running {
             .relay
             .has_doubts()
             .then(|| self.settle_at.unwrap_or_else(|| Instant::now() + DOUBT));
+        while let Some(oldest) =
+            self.wires.deadlines.first_entry().filter(|oldest| *oldest.get() <= Instant::now())
+        {
+            let (call, name) = (oldest.remove_entry().0, &self.target.server);
+            let error = Error::new(
+                Code::CallTimedOut,
+                format!(
+                    "The server {name} did not answer in time, so the call was cancelled. It may have run."
+                ),
+                format!("Try a smaller request, or raise servers.{name}.timeout_seconds."),
+            );
+            self.relay.time_out(call, &error, &mut self.wires);
+        }
+    }
+
+    /// Brings the process in line with what is wanted now. Returns whether to carry on.
+    async fn supervise(&mut self) -> bool {
+        self.mind_timers();
         match self.relay.take_fault() {
             Some(Fault::HandshakeRefused(error)) => {
                 self.end_server(&error).await;
@@ -212,8 +253,7 @@ impl Running {
             }
         }
         self.publish();
-        let has_work = self.busy
-            || self.wires.upstream.process().is_some_and(|process| !process.link.outbox.is_empty());
+        let has_work = self.busy || self.wires.upstream.backlog() > 0;
         self.close_at.is_none_or(|at| now < at && has_work)
     }
 
@@ -222,6 +262,9 @@ impl Running {
             self.hub.registry.count_restart(&self.target.server);
         }
         (self.obeyed, self.started) = (orders, Instant::now());
+        let seconds =
+            self.target.definition(&self.hub).ok().and_then(|server| server.timeout_seconds);
+        self.wires.call_timeout = seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
         let start = self.target.clone().start(self.hub.clone(), self.seat.log.clone());
         self.wires.upstream = Upstream::Starting(Box::pin(start));
     }
@@ -246,20 +289,24 @@ impl Running {
     }
 
     async fn wind_down(&mut self) {
-        let process = self.wires.upstream.take();
-        let ending = async { Some(process?.end(GRACE).await) };
+        let server = self.wires.upstream.take();
+        let ending = async { Some(server?.end(&self.target.server, GRACE).await) };
         let _ = tokio::join!(ending, timeout(GRACE, self.wires.client.outbox.drain()));
     }
 
     fn publish(&mut self) {
         self.set_busy(self.relay.is_busy());
-        let pid = self.wires.upstream.process().map(|process| process.pid);
+        let (pid, up_since) = self
+            .wires
+            .upstream
+            .server()
+            .map_or((None, None), |server| (server.pid(), Some(self.up_since)));
         let starting = matches!(self.wires.upstream, Upstream::Starting(_));
-        let client = self.relay.client_name();
-        if (pid, starting, client)
-            != (self.presence.pid, self.presence.starting, &self.presence.client)
+        let client = self.target.client.as_deref().unwrap_or(self.relay.client_name());
+        if (up_since, starting, client)
+            != (self.presence.up_since, self.presence.starting, &self.presence.client)
         {
-            self.presence = Presence { client: client.to_owned(), starting, pid };
+            self.presence = Presence { client: client.to_owned(), starting, pid, up_since };
             self.hub.registry.report(&self.seat, self.presence.clone());
         }
     }

@@ -1,77 +1,65 @@
 //! The relay's effects, carried out.
 
-use std::pin::Pin;
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use api::{CallId, Result};
 use audit::{Audit, Origin};
 use bytes::Bytes;
-use ipc::{Activity, Link};
+use ipc::Link;
 use relay::{Ending, Port, Side};
-use upstream::{Process, ServerLog};
+use tokio::time::Instant;
+use upstream::ServerLog;
+
+use super::server::Upstream;
 
 pub struct Wires {
     pub client: Link,
     pub upstream: Upstream,
     pub audit: Arc<Audit>,
     pub origin: Origin,
+    /// What the log calls the client, whatever it calls itself.
+    pub client_name: Option<String>,
     pub log: Arc<ServerLog>,
-    /// Whether the current process has answered anything.
+    /// Whether the current server has answered anything.
     pub has_answered: bool,
-}
-
-#[derive(Default)]
-pub enum Upstream {
-    #[default]
-    Down,
-    Starting(Pin<Box<dyn Future<Output = Result<Process>> + Send>>),
-    Up(Box<Process>),
-}
-
-pub enum UpstreamEvent {
-    Started(Result<Box<Process>>),
-    Activity(Activity),
-}
-
-impl Upstream {
-    /// Safe to cancel.
-    pub async fn next(&mut self, reading: bool) -> UpstreamEvent {
-        match self {
-            Self::Down => std::future::pending().await,
-            Self::Starting(start) => UpstreamEvent::Started(start.await.map(Box::new)),
-            Self::Up(process) => UpstreamEvent::Activity(process.exchange(reading).await),
-        }
-    }
-
-    pub fn process(&self) -> Option<&Process> {
-        if let Self::Up(process) = self { Some(process) } else { None }
-    }
-
-    /// Leaves it down, and gives the process if there was one.
-    pub fn take(&mut self) -> Option<Box<Process>> {
-        if let Self::Up(process) = std::mem::take(self) { Some(process) } else { None }
-    }
+    pub call_timeout: Option<Duration>,
+    /// When each open call times out. Later calls have higher ids.
+    pub deadlines: BTreeMap<CallId, Instant>,
 }
 
 impl Port for Wires {
     fn send(&mut self, to: Side, line: Bytes) {
         match (to, &mut self.upstream) {
             (Side::Client, _) => self.client.outbox.push(line),
-            (Side::Server, Upstream::Up(process)) => process.link.outbox.push(line),
+            (Side::Server, Upstream::Up(server)) => server.link().outbox.push(line),
             (Side::Server, _) => {}
         }
     }
 
     fn record(&mut self, from: Side, client: &str, request: Bytes) -> Result<CallId> {
-        self.audit.record(&mut self.origin, from, client, request)
+        let call = self.audit.record(
+            &mut self.origin,
+            from,
+            self.client_name.as_deref().unwrap_or(client),
+            request,
+        )?;
+        self.deadlines.extend(
+            self.call_timeout
+                .filter(|_| from == Side::Client)
+                .map(|time| (call, Instant::now() + time)),
+        );
+        Ok(call)
     }
 
     fn finish(&mut self, call: CallId, ending: Ending) {
         self.has_answered |= matches!(ending, Ending::Answered(_));
+        self.deadlines.remove(&call);
         self.audit.finish(call, ending);
     }
 
     fn stray(&mut self, line: &[u8]) {
-        self.log.write(line);
+        self.log.write_stray(line);
     }
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use api::requests::{CallTool, ToolResult};
 use api::{Caller, Error, MINI_CC, Result};
-use ipc::Link;
 use relay::json;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -22,27 +21,17 @@ pub async fn tool(hub: &Arc<Hub>, caller: Caller, request: CallTool) -> Result<T
     if !arguments.get().starts_with('{') {
         return Err(refuse("The arguments are not an object.".into()));
     }
-    // A message is one line, and valid JSON has line breaks only between its tokens.
-    let arguments = arguments.get().replace(['\n', '\r'], " ");
 
-    let mut link = connect(hub, caller, request.server)?;
+    let mut link = Connection::admit(hub, Target::saved(&request.server, caller))?.spawn();
     let mut client = McpClient::connect(&mut link, &request.client).await?;
     let result = client
         .request(
             "tools/call",
-            &[("name", json!(request.tool).to_string()), ("arguments", arguments)],
+            &[("name", json!(request.tool).to_string()), ("arguments", arguments.get().into())],
         )
         .await?;
     let is_error = json::decode(json::at(Some(&result), &["isError"])) == Some(true);
     Ok(ToolResult { json: result.get().to_owned(), is_error })
-}
-
-/// Opens a connection as a client's `connect` would. It lasts until the link is dropped.
-pub fn connect(hub: &Arc<Hub>, caller: Caller, server: String) -> Result<Link> {
-    let (link, far_end) = Link::pair();
-    let connection = Connection::admit(hub, Target { server, inline: Vec::new(), caller })?;
-    tokio::spawn(connection.run(far_end));
-    Ok(link)
 }
 
 pub async fn sample(hub: &Arc<Hub>, caller: Caller, client: String) -> Result<ToolResult> {

@@ -59,10 +59,15 @@ async fn count_tools(hub: &Hub, launch: Launch, key: &str, deadline: Instant) ->
     if Instant::now() >= deadline {
         return Err(too_slow());
     }
-    let log = Arc::new(ServerLog::new(hub.home.hub_log(), hub.masker.clone()));
+    let log = Arc::new(ServerLog::new(hub.home.hub_log(), hub.masker.clone(), || {}));
     let mut process = Process::start(launch, &hub.home, log).await?;
-    let counting =
-        async { McpClient::connect(&mut process.link, CLIENT_NAME).await?.count_tools().await };
+    let counting = async {
+        McpClient::connect(&mut process.link, CLIENT_NAME)
+            .await?
+            .tools()
+            .await
+            .map(|tools| tools.len())
+    };
     let counted = timeout_at(deadline, counting).await;
     process.end(Duration::from_secs(1)).await;
     counted.map_err(|_| too_slow())?

@@ -1,14 +1,14 @@
 use std::sync::Arc;
 
-use api::{Caller, Finding, MINI_CC, MiniCcInfo, Result, ServerState};
+use api::{
+    Caller, ClientInfo, Code, EntryAction, EntryChange, Error, Finding, MINI_CC, MiniCcInfo,
+    Result, ServerState,
+};
 
-use super::{call, clients};
+use super::{clients, examine};
 use crate::blocking;
-use crate::connection::unknown_server;
-use crate::mcp_client::McpClient;
+use crate::connection::{Target, unknown_server};
 use crate::state::Hub;
-
-const CLIENT_NAME: &str = "mcp-tray doctor";
 
 fn finding(subject: impl ToString, outcome: Result<String>) -> Finding {
     Finding {
@@ -41,9 +41,7 @@ pub async fn diagnose(
                 .await
                 .into_iter()
                 .filter(|client| client.present);
-            findings.extend(present.map(|client| {
-                finding(client.id, client.error.map_or(Ok("its file parses".into()), Err))
-            }));
+            findings.extend(present.map(of_client));
         }
     }
 
@@ -51,15 +49,15 @@ pub async fn diagnose(
     let check = |server: api::ServerInfo| {
         let (hub, caller) = (hub.clone(), caller.clone());
         tokio::spawn(async move {
-            let outcome = match server.state {
-                ServerState::Stopped => Ok("stopped, so not checked".into()),
-                _ => list_tools(&hub, caller, &server.name).await,
+            let outcomes = match server.state {
+                ServerState::Stopped => vec![Ok("stopped, so not checked".into())],
+                _ => examine::server(&hub, Target::saved(&server.name, caller)).await,
             };
-            finding(server.name, outcome)
+            outcomes.into_iter().map(|outcome| finding(&server.name, outcome)).collect::<Vec<_>>()
         })
     };
     for task in servers.into_iter().map(check).collect::<Vec<_>>() {
-        findings.extend(task.await);
+        findings.extend(task.await.unwrap_or_default());
     }
     if includes_mini_cc {
         findings.extend(of_mini_cc(mini_cc::inspect(&hub.home, &config.mini_cc, caller.env).await));
@@ -67,10 +65,30 @@ pub async fn diagnose(
     Ok(findings)
 }
 
-async fn list_tools(hub: &Arc<Hub>, caller: Caller, server: &str) -> Result<String> {
-    let mut link = call::connect(hub, caller, server.to_owned())?;
-    let tools = McpClient::connect(&mut link, CLIENT_NAME).await?.count_tools().await?;
-    Ok(format!("answers, with {tools} tool{}", if tools == 1 { "" } else { "s" }))
+fn of_client(client: ClientInfo) -> Finding {
+    let is_stale = |entry: &&EntryChange| {
+        entry.action == EntryAction::Mend
+            || entry.note.as_deref() == Some(::clients::UNKNOWN_SERVER)
+    };
+    let stale: Vec<&str> =
+        client.entries.iter().filter(is_stale).map(|entry| &*entry.key).collect();
+    let outcome = match client.error {
+        Some(error) => Err(error),
+        None if stale.is_empty() => Ok("its file parses, and no entry is stale".into()),
+        None => Err(Error::new(
+            Code::StaleEntry,
+            format!(
+                "These entries in {} no longer match what is saved here: {}.",
+                client.name,
+                stale.join(", ")
+            ),
+            format!(
+                "Run `mcp-tray install {}`, and delete any entry whose server is gone.",
+                client.id
+            ),
+        )),
+    };
+    finding(client.id, outcome)
 }
 
 fn of_mini_cc(info: MiniCcInfo) -> Vec<Finding> {
@@ -95,9 +113,7 @@ fn of_mini_cc(info: MiniCcInfo) -> Vec<Finding> {
     findings.extend(info.languages.into_iter().map(|found| {
         let outcome = match found.error {
             // Nobody needs every language, but one that the settings name must work.
-            Some(error) if error.code == api::Code::InterpreterMissing => {
-                Ok("not installed".into())
-            }
+            Some(error) if error.code == Code::InterpreterMissing => Ok("not installed".into()),
             Some(error) => Err(error),
             None => Ok(format!(
                 "{}, {}",

@@ -4,6 +4,7 @@ pub mod call;
 mod check;
 pub mod clients;
 pub mod doctor;
+mod examine;
 mod install;
 pub mod log;
 pub mod observe;

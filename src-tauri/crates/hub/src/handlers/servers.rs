@@ -1,8 +1,9 @@
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use api::requests::{AddServer, ControlServer, Notes, SetOption};
+use api::requests::{AddRemoteServer, AddServer, ControlServer, Notes, SetOption};
 use api::{Caller, Code, Control, Error, MINI_CC, Result, ServerInfo, ServerState};
 use config::{Draft, SecretId, Server, check_server_name};
 
@@ -46,36 +47,69 @@ pub async fn add(hub: Arc<Hub>, caller: Caller, request: AddServer) -> Result<No
     notes.warnings.extend(
         upstream::locate(program, &mut env, folder).await.err().map(|error| error.to_string()),
     );
-    notes.notes.extend(tokens.keys().map(|key| format!("{key} is in the keyring.")));
+    blocking(move || save_new(&hub, &name, &server, tokens, notes)).await
+}
 
-    blocking(move || {
-        hub.edit(|draft| {
-            if draft.config().servers.contains_key(&name) {
-                let fix = "Change it with `mcp-tray set`, remove it first, or choose another name.";
-                return Err(Error::new(
-                    Code::ServerExists,
-                    format!("A server is called {name} already."),
-                    fix,
-                ));
-            }
-            install::check_unclaimed(&hub.home, &name)?;
-            let tokens: Vec<_> = tokens
-                .into_iter()
-                .map(|(key, value)| (SecretId::new(&name, &key), value))
-                .collect();
-            hub.keyring.write(&tokens).map_err(|error| Error {
-                cause: format!(
-                    "{} looks like a token, and tokens are kept in the keyring only. {}",
-                    server.secrets.join(", "),
-                    error.cause
-                ),
-                ..error
-            })?;
-            draft.put_server(&name, &server);
-            draft.save().map(|()| notes)
-        })
+pub fn add_remote(
+    hub: &Arc<Hub>,
+    AddRemoteServer { name, url, headers }: AddRemoteServer,
+) -> Result<Notes> {
+    check_server_name(&name)?;
+    let address = remote::parse_url(&url)?;
+    let (server, tokens) = Server::extract_remote(&url, headers);
+    let mut notes = Notes::default();
+    let is_local =
+        address.host_str().is_some_and(|host| ["localhost", "127.0.0.1", "[::1]"].contains(&host));
+    if address.scheme() == "http" && !is_local {
+        notes.warnings.push("Its calls and tokens will cross the network unencrypted. Use https if the server has it.".into());
+    }
+    save_new(hub, &name, &server, tokens, notes)
+}
+
+fn save_new(
+    hub: &Arc<Hub>,
+    name: &str,
+    server: &Server,
+    tokens: BTreeMap<String, String>,
+    mut notes: Notes,
+) -> Result<Notes> {
+    notes.notes.extend(tokens.keys().map(|key| format!("{key} is in the keyring.")));
+    hub.edit(|draft| {
+        if draft.config().servers.contains_key(name) {
+            let fix = "Change it with `mcp-tray set`, remove it first, or choose another name.";
+            return Err(Error::new(
+                Code::ServerExists,
+                format!("A server is called {name} already."),
+                fix,
+            ));
+        }
+        install::check_unclaimed(&hub.home, name)?;
+        let tokens: Vec<_> =
+            tokens.into_iter().map(|(key, value)| (SecretId::new(name, &key), value)).collect();
+        hub.keyring.write(&tokens).map_err(|error| Error {
+            cause: format!(
+                "{} looks like a token, and tokens are kept in the keyring only. {}",
+                server.secrets.join(", "),
+                error.cause
+            ),
+            ..error
+        })?;
+        draft.put_server(name, server);
+        draft.save().map(|()| notes)
     })
-    .await
+}
+
+pub fn list(hub: &Hub, measure: bool) -> Vec<ServerInfo> {
+    let mut servers = hub.registry.list(&hub.config());
+    let mut running: Vec<_> =
+        servers.iter_mut().filter(|server| measure && !server.pids.is_empty()).collect();
+    if !running.is_empty() {
+        let sizes = upstream::memory_of_trees(
+            &running.iter().map(|server| &server.pids[..]).collect::<Vec<_>>(),
+        );
+        running.iter_mut().zip(sizes).for_each(|(server, bytes)| server.memory_bytes = Some(bytes));
+    }
+    servers
 }
 
 pub fn remove(hub: &Arc<Hub>, caller: &Caller, name: &str) -> Result<Notes> {
@@ -121,9 +155,11 @@ pub async fn control(
     }
 
     let has_settled = |now: &ServerInfo| {
-        let all_up = now.pids.len() == now.clients.len();
-        !now.pids.iter().any(|pid| before.pids.contains(pid))
-            && (stop || all_up || now.error.is_some())
+        let all_up =
+            now.up_since.is_some() && (now.url.is_some() || now.pids.len() == now.clients.len());
+        let is_old = now.pids.iter().any(|pid| before.pids.contains(pid))
+            || now.up_since.is_some_and(|since| Some(since) == before.up_since);
+        !is_old && (stop || all_up || now.clients.is_empty() || now.error.is_some())
     };
     let settling = async {
         while !info().as_ref().is_none_or(has_settled) {
@@ -139,9 +175,10 @@ pub fn set_option(
     caller: &Caller,
     SetOption { key, mut value }: SetOption,
 ) -> Result<()> {
-    let names_folder = key == "mini-cc.workdir"
+    let names_path = ["mini-cc.workdir", "network.ca_file", "http.certificate", "http.key"]
+        .contains(&&*key)
         || (key.starts_with("servers.") && key.ends_with(".cwd") && !key.ends_with(".env.cwd"));
-    if names_folder {
+    if names_path {
         value = absolute(caller, &value);
     }
     hub.edit(|draft| {

@@ -40,8 +40,9 @@ fn show(output: Output, status: Option<HubStatus>) {
     let mut fields = status.as_ref().map_or(json!({ "pid": null }), |status| json!(status));
     fields["running"] = status.is_some().into();
     output.show(&fields, |_| match &status {
-        Some(HubStatus { pid, version, home, connections, .. }) => {
-            format!("The hub is running.\n  pid          {pid}\n  version      {version}\n  data         {home}\n  connections  {connections}")
+        Some(HubStatus { pid, version, home, connections, endpoint, .. }) => {
+ let endpoint = endpoint.as_deref().unwrap_or("off");
+            format!("The hub is running.\n  pid          {pid}\n  version      {version}\n  data         {home}\n  connections  {connections}\n  endpoint     {endpoint}")
         }
         None => "The hub is not running.".into(),
     });

@@ -1,5 +1,6 @@
 //! Each command asks the hub and prints its answer.
 
+mod access;
 mod calls;
 mod clients;
 mod doctor;
@@ -43,7 +44,13 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
             clients::change(hub, output, Operation::Uninstall, arguments).await
         }
         Command::List => servers::list(hub, output).await,
-        Command::Add { name, env, cwd, command } => {
+        Command::Add { name, url: Some(url), header, .. } => {
+            servers::add_remote(hub, output, name, url, &header).await
+        }
+        Command::Login { name } => access::login(hub, output, name).await,
+        Command::Logout { name } => access::logout(hub, output, name).await,
+        Command::Token(command) => access::token(hub, output, command).await,
+        Command::Add { name, env, cwd, command, .. } => {
             servers::add(hub, output, name, &env, cwd, command).await
         }
         Command::Remove { name } => servers::remove(hub, output, name).await,

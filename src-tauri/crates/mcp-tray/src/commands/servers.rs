@@ -1,9 +1,10 @@
+use std::collections::BTreeMap;
 use std::io::{IsTerminal, Read};
 
 use api::limits::SECRET_BYTES;
 use api::requests::{
-    AddServer, ControlServer, GetStatus, ListServers, Notes, RemoveSecret, RemoveServer, SetOption,
-    SetSecret,
+    AddRemoteServer, AddServer, ControlServer, GetStatus, ListServers, Notes, RemoveSecret,
+    RemoveServer, SetOption, SetSecret,
 };
 use api::{Control, Error, Result, ServerInfo, ServerState};
 
@@ -11,20 +12,29 @@ use crate::output::{self, Output, command_line, table};
 use crate::remote::Remote;
 
 pub async fn list(hub: &Remote, output: Output) -> Result<()> {
-    let servers = hub.ask(ListServers {}).await?;
+    let servers = hub.ask(ListServers { measure: true }).await?;
     output.show(&servers, |servers| {
         let row = |server: &ServerInfo| {
-            let command =
-                if server.built_in { "(built in)".into() } else { command_line(&server.command) };
+            let built_in = server.built_in.then(|| "(built in)".into());
+            let up = server.up_since.map(|since| {
+                jiff::SignedDuration::from_secs(
+                    jiff::Timestamp::now().duration_since(since).as_secs(),
+                )
+            });
             [
                 server.name.clone(),
                 server.state.to_string(),
+                up.map(|up| format!("{up:#}")).unwrap_or_default(),
+                server.restarts.to_string(),
+                server.memory_bytes.map(|bytes| format!("{} MB", bytes >> 20)).unwrap_or_default(),
                 server.clients.join(", "),
                 server.secrets.join(", "),
-                command,
+                built_in.or(server.url.clone()).unwrap_or_else(|| command_line(&server.command)),
             ]
         };
-        let heading = ["NAME", "STATE", "CLIENTS", "SECRETS", "COMMAND"].map(String::from);
+        let heading =
+            ["NAME", "STATE", "UP", "RESTARTS", "MEMORY", "CLIENTS", "SECRETS", "COMMAND"]
+                .map(String::from);
         let failures = servers
             .iter()
             .filter_map(|server| Some(format!("\n\n{}: {}", server.name, server.error.as_ref()?)));
@@ -45,16 +55,39 @@ pub async fn add(
     cwd: Option<String>,
     command: Vec<String>,
 ) -> Result<()> {
-    let variable = |pair: &String| match pair.split_once('=') {
-        Some((key, value)) if !key.is_empty() => Ok((key.to_owned(), value.to_owned())),
-        _ => Err(Error::invalid(
-            "An --env has no name before its `=`.",
-            "Write it as --env NAME=value.",
-        )),
-    };
-    let env = env.iter().map(variable).collect::<Result<_>>()?;
+    let env = pairs("--env", env)?;
     let done = format!("Saved {name}.");
     report(output, &done, hub.ask(AddServer { name, command, env, cwd }).await?)
+}
+
+pub async fn add_remote(
+    hub: &Remote,
+    output: Output,
+    name: String,
+    url: String,
+    headers: &[String],
+) -> Result<()> {
+    let done = format!("Saved {name}.");
+    report(
+        output,
+        &done,
+        hub.ask(AddRemoteServer { name, url, headers: pairs("--header", headers)? }).await?,
+    )
+}
+
+fn pairs(option: &str, given: &[String]) -> Result<BTreeMap<String, String>> {
+    // READMEs write headers with a colon.
+    let split = |pair: &String| match pair.split_once(['=', ':']) {
+        Some((key, value)) if !key.is_empty() => Ok((
+            key.to_owned(),
+            if pair[key.len()..].starts_with(':') { value.trim_start() } else { value }.to_owned(),
+        )),
+        _ => Err(Error::invalid(
+            format!("An {option} has no name before its `=`."),
+            format!("Write it as {option} NAME=value."),
+        )),
+    };
+    given.iter().map(split).collect()
 }
 
 pub async fn remove(hub: &Remote, output: Output, name: String) -> Result<()> {
@@ -109,7 +142,7 @@ pub async fn set_option(hub: &Remote, output: Output, key: String, value: String
     report(output, &done, Notes::default())
 }
 
-fn report(output: Output, done: &str, mut notes: Notes) -> Result<()> {
+pub fn report(output: Output, done: &str, mut notes: Notes) -> Result<()> {
     notes.notes.insert(0, done.to_owned());
     output.show(&notes, |notes| notes.notes.join("\n"));
     output::warn(&notes.warnings);

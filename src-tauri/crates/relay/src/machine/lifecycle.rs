@@ -1,5 +1,5 @@
 use api::limits::OPEN_REQUESTS;
-use api::{Code, Error, Outcome};
+use api::{CallId, Code, Error, Outcome};
 
 use super::{Fault, Open, Phase, Purpose, Relay};
 use crate::message::Message;
@@ -22,6 +22,7 @@ impl Relay {
         self.settle_doubts(port);
         let was_up = std::mem::replace(&mut self.phase, Phase::Down) == Phase::Up;
         self.held.clear();
+        self.expired.clear();
         self.fault = None;
         for open in self.calls.extract_if(.., |open| !open.is_subscription()) {
             let may_have_run =
@@ -35,15 +36,23 @@ impl Relay {
         }
         for ask in self.asks.drain(..) {
             port.finish(ask.call, Ending::Unanswered(Outcome::Interrupted));
-            let params =
-                format!(r#"{{"requestId":{},"reason":"The server ended."}}"#, ask.id.json());
-            port.send(
-                Side::Client,
-                compose::notification("notifications/cancelled", Some(&params)),
-            );
+            port.send(Side::Client, compose::cancel(ask.id.json(), "The server ended."));
             self.orphans.push(ask.id);
         }
         self.orphans.drain(..self.orphans.len().saturating_sub(OPEN_REQUESTS));
+    }
+
+    /// Fails a call that is still open, and cancels it at the server. Handshakes and subscriptions
+    /// take as long as they take.
+    pub fn time_out(&mut self, call: CallId, error: &Error, port: &mut impl Port) {
+        let is_due = |open: &mut Open| open.call == call && matches!(open.purpose, Purpose::Plain);
+        let Some(open) = self.calls.extract_if(.., is_due).next() else { return };
+        let reply = compose::error_reply(open.id.json(), error);
+        port.finish(call, Ending::Failed(Outcome::Interrupted, reply.clone()));
+        port.send(Side::Client, reply);
+        self.deliver(Side::Server, compose::cancel(open.id.json(), "It timed out."), port);
+        self.expired.drain(..self.expired.len().saturating_sub(OPEN_REQUESTS));
+        self.expired.push(open.id);
     }
 
     /// The connection is over: closes the record of everything still open.

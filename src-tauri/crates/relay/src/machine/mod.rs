@@ -27,6 +27,8 @@ pub struct Relay {
     /// What stands in for a reply that came damaged or behind a print. It may be only a debug
     /// print of the reply, so it waits to see whether a clean one follows.
     doubtful: Vec<(Id, Bytes)>,
+    /// Ids of calls that timed out, whose replies the client must not get as well.
+    expired: Vec<Id>,
     /// The client's lines, waiting for a server.
     held: Vec<Bytes>,
     own_ids: u64,
@@ -87,6 +89,7 @@ impl Relay {
             asks: Vec::new(),
             orphans: Vec::new(),
             doubtful: Vec::new(),
+            expired: Vec::new(),
             held: Vec::new(),
             own_ids: 0,
             fault: None,

@@ -242,9 +242,15 @@ impl Relay {
         }
         let waiting = self.open_from(from.other());
         let Some(index) = waiting.iter().position(|open| open.id.matches(id)) else {
-            let is_stale = from == Side::Client
-                && (self.phase == Phase::Down
-                    || self.orphans.iter().any(|orphan| orphan.matches(id)));
+            let is_stale = match from {
+                Side::Server => {
+                    self.expired.extract_if(.., |expired| expired.matches(id)).count() > 0
+                }
+                Side::Client => {
+                    self.phase == Phase::Down
+                        || self.orphans.iter().any(|orphan| orphan.matches(id))
+                }
+            };
             return if is_stale { Verdict::Drop } else { Verdict::Forward };
         };
         let open = waiting.remove(index);

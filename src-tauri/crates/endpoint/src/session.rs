@@ -1,0 +1,284 @@
+//! One connection to a server, shared by many HTTP requests. It decides on which response each of
+//! the server's messages belongs.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use bytes::Bytes;
+use ipc::{Activity, Line, Link};
+use relay::{Id, Message, SUBSCRIPTION_ID, compose, json};
+use serde_json::value::RawValue;
+use tokio::sync::mpsc;
+
+/// HTTP callers seldom say goodbye.
+const IDLE_TIME: Duration = Duration::from_secs(30 * 60);
+/// Messages that wait for any stream to open. Older ones are dropped.
+const MOST_UNSENT: usize = 256;
+
+type Sink = mpsc::Sender<Bytes>;
+
+enum Command {
+    Send {
+        message: String,
+        sink: Option<Sink>,
+        cancel_if_dropped: bool,
+    },
+    Listen(Sink),
+    /// Some response has been dropped.
+    Sweep,
+    Close,
+}
+
+#[derive(Clone)]
+pub struct Session(mpsc::UnboundedSender<Command>);
+
+/// The messages for one response. They end when each of its requests has been answered.
+pub struct Replies {
+    lines: mpsc::Receiver<Bytes>,
+    session: Session,
+    pub ends_session: bool,
+}
+
+impl Replies {
+    pub async fn next(&mut self) -> Option<Bytes> {
+        self.lines.recv().await
+    }
+}
+
+impl Drop for Replies {
+    fn drop(&mut self) {
+        self.lines.close();
+        self.session.tell(if self.ends_session { Command::Close } else { Command::Sweep });
+    }
+}
+
+impl Session {
+    pub fn start(link: Link) -> Self {
+        let (commands, received) = mpsc::unbounded_channel();
+        let router = Router {
+            link,
+            open: BTreeMap::new(),
+            last_id: 0,
+            standing: None,
+            unsent: VecDeque::new(),
+        };
+        tokio::spawn(router.run(received));
+        Self(commands)
+    }
+
+    fn tell(&self, command: Command) {
+        // If the session has ended, its responses end too.
+        let _ = self.0.send(command);
+    }
+
+    fn stream(&self) -> (Sink, Replies) {
+        let (sink, lines) = mpsc::channel(64);
+        (sink, Replies { lines, session: self.clone(), ends_session: false })
+    }
+
+    pub fn exchange(&self, messages: &[Message], cancel_if_dropped: bool) -> Replies {
+        let (sink, replies) = self.stream();
+        for message in messages {
+            self.tell(Command::Send {
+                message: message.text.into(),
+                sink: Some(sink.clone()),
+                cancel_if_dropped,
+            });
+        }
+        replies
+    }
+
+    /// Whatever answers these comes on the stream of [`listen`](Self::listen).
+    pub fn send(&self, messages: &[Message]) {
+        for message in messages {
+            self.tell(Command::Send {
+                message: message.text.into(),
+                sink: None,
+                cancel_if_dropped: false,
+            });
+        }
+    }
+
+    /// The stream for what belongs to no request. It takes the place of any earlier one.
+    pub fn listen(&self) -> Replies {
+        let (sink, replies) = self.stream();
+        self.tell(Command::Listen(sink));
+        replies
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.0.is_closed()
+    }
+
+    pub fn close(&self) {
+        self.tell(Command::Close);
+    }
+}
+
+/// A request, which the server knows by a number of ours: callers may use the same ids and tokens.
+struct Open {
+    id: Id,
+    progress_token: Option<String>,
+    sink: Sink,
+    cancel_if_dropped: bool,
+    /// Whether it may carry messages that name no request.
+    takes_others: bool,
+}
+
+struct Router {
+    link: Link,
+    open: BTreeMap<u64, Open>,
+    last_id: u64,
+    standing: Option<Sink>,
+    unsent: VecDeque<Bytes>,
+}
+
+fn number(raw: Option<&RawValue>) -> Option<u64> {
+    json::decode(raw)
+}
+
+/// `message` with the value at `path` replaced, if it has one.
+fn with(message: String, path: &[&'static str], value: &str) -> String {
+    let top = json::fields(&message, [path[0]]).and_then(|fields| fields.values[0]);
+    json::at(top, &path[1..]).map(|old| json::replace(&message, old, value)).unwrap_or(message)
+}
+
+impl Router {
+    async fn run(mut self, mut commands: mpsc::UnboundedReceiver<Command>) {
+        loop {
+            let is_idle = self.standing.is_none() && self.open.is_empty();
+            tokio::select! {
+                command = commands.recv() => match command {
+                    Some(Command::Send { message, sink, cancel_if_dropped }) => self.send(message, sink, cancel_if_dropped),
+                    Some(Command::Listen(sink)) => self.listen(sink).await,
+                    Some(Command::Sweep) => self.sweep(),
+                    Some(Command::Close) | None => return,
+                },
+                activity = self.link.exchange(true) => match activity {
+                    Activity::Read(Line::Whole(line)) => self.route(&line).await,
+                    Activity::Read(Line::Oversized(_)) | Activity::Written => {}
+                    Activity::Ended | Activity::WriteFailed => return,
+                },
+                () = async { tokio::time::sleep(IDLE_TIME).await }, if is_idle => return,
+            }
+        }
+    }
+
+    fn send(&mut self, mut text: String, sink: Option<Sink>, cancel_if_dropped: bool) {
+        let Some(message) = Message::parse(&text) else { return };
+        if let Some((id, sink)) = message.request_id().zip(sink) {
+            let meta = json::at(message.params, &["_meta"]);
+            let [token, level] =
+                json::pick(meta, ["progressToken", "io.modelcontextprotocol/logLevel"]);
+            let takes_others = !cancel_if_dropped || level.is_some();
+            self.last_id += 1;
+            let open = Open {
+                id,
+                progress_token: token.map(|token| token.get().into()),
+                sink,
+                cancel_if_dropped,
+                takes_others,
+            };
+            self.open.insert(self.last_id, open);
+            let ours = self.last_id.to_string();
+            text = with(with(text, &["id"], &ours), &["params", "_meta", "progressToken"], &ours);
+        } else if message.is("notifications/cancelled")
+            && let Some(id) = json::at(message.params, &["requestId"])
+            && self.last_id > 0
+        {
+            let Some((ours, _)) =
+                self.open.extract_if(.., |_, open| open.id.matches(id.get())).next()
+            else {
+                return;
+            };
+            text = with(text, &["params", "requestId"], &ours.to_string());
+        }
+        self.link.outbox.push(compose::line(&text));
+    }
+
+    async fn listen(&mut self, sink: Sink) {
+        for line in self.unsent.drain(..) {
+            let _ = sink.send(line).await;
+        }
+        self.standing = Some(sink);
+    }
+
+    fn sweep(&mut self) {
+        self.standing.take_if(|sink| sink.is_closed());
+        for (ours, _) in
+            self.open.extract_if(.., |_, open| open.cancel_if_dropped && open.sink.is_closed())
+        {
+            self.link.outbox.push(compose::cancel(&ours.to_string(), "The caller has gone."));
+        }
+    }
+
+    async fn route(&mut self, line: &Bytes) {
+        let Some(message) = str::from_utf8(line).ok().and_then(Message::parse) else { return };
+        let text = || message.text.to_owned();
+        let subscription = number(json::at(message.params, &["_meta", SUBSCRIPTION_ID]));
+        let progress = number(json::at(
+            message.params.filter(|_| message.is("notifications/progress")),
+            &["progressToken"],
+        ));
+        let ended = number(json::at(
+            message.params.filter(|_| message.is("notifications/cancelled")),
+            &["requestId"],
+        ));
+
+        let (sink, text) = if let Some(open) = number(message.id.filter(|_| message.is_reply()))
+            .and_then(|ours| self.open.remove(&ours))
+        {
+            (
+                open.sink,
+                with(
+                    with(text(), &["id"], open.id.json()),
+                    &["result", "_meta", SUBSCRIPTION_ID],
+                    open.id.json(),
+                ),
+            )
+        } else if let Some(open) = subscription.and_then(|ours| self.open.get(&ours)) {
+            (open.sink.clone(), with(text(), &["params", "_meta", SUBSCRIPTION_ID], open.id.json()))
+        } else if let Some(open) = progress.and_then(|ours| self.open.get(&ours)) {
+            (
+                open.sink.clone(),
+                with(
+                    text(),
+                    &["params", "progressToken"],
+                    open.progress_token.as_deref().unwrap_or("null"),
+                ),
+            )
+        } else if let Some(ours) =
+            ended.filter(|ours| self.open.get(ours).is_some_and(|open| open.cancel_if_dropped))
+        {
+            // A server ends a listen this way. On HTTP its stream just closes.
+            self.open.remove(&ours);
+            return;
+        } else if self.last_id > 0
+            && (message.is_reply() || progress.is_some() || subscription.is_some())
+        {
+            // Its request has been cancelled.
+            return;
+        } else {
+            return self.route_unprompted(&message, line).await;
+        };
+        let _ = sink.send(text.into()).await;
+    }
+
+    /// Stdio does not say which call a log line or a question belongs to. The latest is likeliest.
+    async fn route_unprompted(&mut self, message: &Message<'_>, line: &Bytes) {
+        let calls =
+            self.open.values().rev().filter(|open| open.takes_others).map(|open| &open.sink);
+        let mut streams: Vec<&Sink> =
+            calls.chain(&self.standing).filter(|sink| !sink.is_closed()).collect();
+        if message.id.is_none() && !message.is("notifications/message") {
+            streams.reverse();
+        }
+        match streams.first() {
+            Some(sink) => drop(sink.send(line.clone()).await),
+            None => {
+                self.unsent.drain(..self.unsent.len().saturating_sub(MOST_UNSENT - 1));
+                self.unsent.push_back(line.clone());
+            }
+        }
+    }
+}

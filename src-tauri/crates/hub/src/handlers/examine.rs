@@ -1,0 +1,180 @@
+//! `doctor`'s look at one server, from its settings to its list of tools.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use api::{Code, Error, Result};
+use config::Server;
+use regex::Regex;
+use serde_json::Value;
+
+use crate::connection::{Connection, Target};
+use crate::mcp_client::McpClient;
+use crate::state::Hub;
+
+const CLIENT_NAME: &str = "mcp-tray doctor";
+const PATIENCE: Duration = Duration::from_secs(12);
+const KNOWN_VERSIONS: [&str; 5] =
+    ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"];
+
+/// Each fault, or else what was seen to work.
+pub async fn server(hub: &Arc<Hub>, target: Target) -> Vec<Result<String>> {
+    let (name, log) = (target.server.clone(), hub.registry.log(&target.server));
+    let (settings, strays_before, said_before) =
+        (target.definition(hub).unwrap_or_default(), log.stray_lines(), log.tail());
+    let mut faults = Vec::from_iter(relative_path(&name, &settings));
+    // A running hub has the tokens in memory, but the next one will need the keyring.
+    hub.keyring.forget(&name);
+    let listing = async {
+        let mut link = Connection::admit(hub, target)?.spawn();
+        let mut client = McpClient::connect(&mut link, CLIENT_NAME).await?;
+        Ok((client.tools().await?, client.version))
+    };
+    let listed = tokio::time::timeout(PATIENCE, listing).await;
+    let said = log.tail();
+    let said = said.strip_prefix(&said_before).unwrap_or(&said);
+
+    let mut count = 0;
+    match listed {
+        Err(_) => faults.push(silence(said)),
+        Ok(Err(error)) => faults.push(explain(error, &name)),
+        Ok(Ok((tools, version))) => {
+            count = tools.len();
+            faults.extend(
+                (!KNOWN_VERSIONS.contains(&&*version))
+                    .then(|| mismatch(&format!("It answers in protocol version {version:?}."))),
+            );
+            faults.extend(tools.iter().filter_map(invalid_schema).take(5));
+            faults.extend((log.stray_lines() > strays_before).then(|| {
+                Error::new(
+                    Code::StdoutPollution,
+                    "It prints other things than messages on stdout. They are kept in its log, but one can run into a message.",
+                    "Have it log to stderr, or turn its logging down.",
+                )
+            }));
+        }
+    }
+    match faults.is_empty() {
+        true => {
+            vec![Ok(format!("answers, with {count} tool{}", if count == 1 { "" } else { "s" }))]
+        }
+        false => faults.into_iter().map(Err).collect(),
+    }
+}
+
+/// A server starts in its client's folder, which for a desktop app is anywhere.
+fn relative_path(name: &str, server: &Server) -> Option<Error> {
+    let is_script = |word: &str| {
+        Path::new(word).extension().is_some_and(|kind| {
+            ["py", "js", "mjs", "ts", "jar", "sh", "rb"].iter().any(|it| kind == *it)
+        })
+    };
+    let depends = |word: &&String| {
+        word.starts_with("./")
+            || word.starts_with("../")
+            || (is_script(word)
+                && Path::new(word).is_relative()
+                && !word.contains([':', '@', ' ', '=']))
+    };
+    let is_anchored = server.cwd.as_ref().is_some_and(|folder| Path::new(folder).is_absolute())
+        || server.args.iter().any(|word| word == "--directory");
+    let word = std::iter::once(&server.command)
+        .chain(&server.args)
+        .find(depends)
+        .filter(|_| !is_anchored)?;
+    Some(Error::new(
+        Code::RelativePath,
+        format!("The path {word} depends on the folder that a client starts it in."),
+        format!(
+            "Give the full path, or fix the folder with `mcp-tray set servers.{name}.cwd FOLDER`."
+        ),
+    ))
+}
+
+fn silence(said: &str) -> Error {
+    static LISTENING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)(listening|running|serving|started).*(https?://|port \d)")
+            .expect("the pattern is fixed")
+    });
+    match LISTENING.find(said).and_then(|found| said[found.start()..].lines().next()) {
+        Some(line) => Error::new(
+            Code::WrongTransport,
+            format!("It serves HTTP and does not read stdin. It says: {line}"),
+            "Give it its option for stdio, or run it yourself and add it with --url.",
+        ),
+        None => Error::new(
+            Code::SilentHandshake,
+            format!("It starts, but did not answer within {} s.", PATIENCE.as_secs()),
+            "It may be downloading, waiting for input or not flushing its output. Read its log.",
+        ),
+    }
+}
+
+/// Sharpens a failure by what the server said.
+fn explain(error: Error, name: &str) -> Error {
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+\b").expect("the pattern is fixed")
+    });
+    let complains = |line: &&str| {
+        ["required", "not set", "missing", "must be", "keyerror", "please set"]
+            .iter()
+            .any(|sign| line.to_lowercase().contains(sign))
+    };
+    let variable = error
+        .cause
+        .lines()
+        .filter(complains)
+        .find_map(|line| VARIABLE.find(line))
+        .map(|found| found.as_str());
+    match error.code {
+        Code::ServerFailed if let Some(variable) = variable => Error::new(
+            Code::VariableMissing,
+            format!("It exits for lack of the variable {variable}."),
+            format!(
+                "Run `mcp-tray secret set {name} {variable}`, or for a plain value `mcp-tray set servers.{name}.env.{variable} VALUE`."
+            ),
+        ),
+        Code::ServerRefused if error.cause.to_lowercase().contains("version") => {
+            mismatch(&error.cause)
+        }
+        _ => error,
+    }
+}
+
+fn mismatch(cause: &str) -> Error {
+    Error::new(
+        Code::VersionMismatch,
+        cause,
+        format!("Update the server. Clients speak {}.", KNOWN_VERSIONS.join(", ")),
+    )
+}
+
+/// What makes clients reject a tool, and some of them its whole server.
+fn invalid_schema(tool: &Value) -> Option<Error> {
+    let schema = &tool["inputSchema"];
+    let is_list_of_names =
+        |value: &Value| value.as_array().is_some_and(|names| names.iter().all(Value::is_string));
+    let is_schema = |value: &Value| {
+        value.is_boolean() || (value.is_object() && !value["required"].is_boolean())
+    };
+    let problem = match () {
+        () if schema["type"] != "object" => "its type is not \"object\"",
+        () if !schema["required"].is_null() && !is_list_of_names(&schema["required"]) => {
+            "\"required\" is not a list of names"
+        }
+        () if !schema["properties"].is_null()
+            && !schema["properties"].as_object().is_some_and(|all| all.values().all(is_schema)) =>
+        {
+            "one of its properties is not a schema"
+        }
+        () if relay::headers::Mirrored::of(schema).is_none() => "an x-mcp-header is invalid",
+        () => return None,
+    };
+    let cause = format!("The input schema of the tool {} is invalid: {problem}.", tool["name"]);
+    Some(Error::new(
+        Code::InvalidToolSchema,
+        cause,
+        "Update the server, or report this to its authors.",
+    ))
+}

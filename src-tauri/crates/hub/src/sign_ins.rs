@@ -1,0 +1,136 @@
+//! OAuth for each remote server: its tokens, and the sign-in that may be under way.
+
+use std::collections::HashMap;
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Weak};
+
+use api::{Caller, Environment, Error, Result};
+use config::{CLIENT_SECRET_KEY, SIGN_IN_KEY, SecretId};
+use parking_lot::Mutex;
+use remote::{Authorizer, SignIn, Vault};
+use tokio::sync::watch;
+use tokio::task::AbortHandle;
+
+use crate::blocking;
+use crate::connection::{Connection, Target};
+use crate::mcp_client::McpClient;
+use crate::state::Hub;
+
+type Outcome = watch::Receiver<Option<Result<()>>>;
+
+#[derive(Default)]
+pub struct SignIns {
+    authorizers: Mutex<HashMap<String, Arc<Authorizer>>>,
+    attempts: Mutex<HashMap<String, (AbortHandle, Outcome)>>,
+}
+
+struct InKeyring {
+    hub: Weak<Hub>,
+    id: SecretId,
+}
+
+impl Vault for InKeyring {
+    fn load(&self) -> Result<Option<String>> {
+        let hub = self.hub.upgrade().ok_or_else(ipc::hub_lost)?;
+        // A server that needs no sign-in must work without a keyring.
+        if !hub.config().servers.get(&self.id.server).is_some_and(config::Server::is_signed_in) {
+            return Ok(None);
+        }
+        Ok(hub.keyring.read(std::slice::from_ref(&self.id))?.remove(&self.id))
+    }
+
+    fn save(&self, sign_in: String) -> Result<()> {
+        self.hub.upgrade().ok_or_else(ipc::hub_lost)?.keyring.write(&[(self.id.clone(), sign_in)])
+    }
+}
+
+impl SignIns {
+    pub fn authorizer(&self, hub: &Arc<Hub>, server: &str, url: &str) -> Arc<Authorizer> {
+        let mut all = self.authorizers.lock();
+        all.retain(|name, authorizer| name != server || authorizer.is_for(url));
+        let vault = InKeyring { hub: Arc::downgrade(hub), id: SecretId::new(server, SIGN_IN_KEY) };
+        all.entry(server.into()).or_insert_with(|| Authorizer::new(server, url, vault)).clone()
+    }
+
+    /// For when its tokens have been deleted.
+    pub fn forget(&self, server: &str) {
+        self.authorizers.lock().remove(server);
+    }
+
+    pub async fn finished(&self, server: &str) -> Result<()> {
+        let not_begun =
+            || Error::invalid(format!("No sign-in to {server} is under way."), "Begin again.");
+        let mut outcome = self.attempts.lock().get(server).ok_or_else(not_begun)?.1.clone();
+        let ended = outcome.wait_for(Option::is_some).await.ok().and_then(|ended| ended.clone());
+        ended.unwrap_or_else(|| Err(not_begun()))
+    }
+}
+
+/// Opens the browser, and gives the address that it was sent to.
+pub async fn begin(hub: Arc<Hub>, caller: Caller, name: String) -> Result<String> {
+    let target = Target::saved(&name, caller.clone());
+    let server = target.definition(&hub)?;
+    if server.url.is_none() {
+        return Err(Error::invalid(
+            format!("{name} is a local server, with nowhere to sign in."),
+            "Give it its token with `mcp-tray secret set`.",
+        ));
+    }
+    if let Some((earlier, _)) = hub.sign_ins.attempts.lock().remove(&name) {
+        earlier.abort();
+    }
+    let (keys, mut ids) = (hub.clone(), server.secret_ids(&name));
+    ids.retain(|id| id.key != SIGN_IN_KEY);
+    let mut tokens =
+        blocking(move || keys.keyring.probe().and_then(|()| keys.keyring.tokens(&ids))).await?;
+    let authorizer = hub.sign_ins.authorizer(&hub, &name, &server.address(&tokens).0);
+    if !authorizer.has_challenge() {
+        // The server's refusal says where to sign in, and for what.
+        let _ = McpClient::connect(&mut Connection::admit(&hub, target)?.spawn(), "mcp-tray").await;
+    }
+    let client = remote::client(&hub.config().network, &caller.env)?;
+    let sign_in = SignIn::begin(
+        authorizer,
+        &client,
+        server.oauth.unwrap_or_default(),
+        tokens.remove(CLIENT_SECRET_KEY),
+    )
+    .await?;
+
+    let (url, (report, outcome)) = (sign_in.url().to_owned(), watch::channel(None));
+    let (editor, server) = (hub.clone(), name.clone());
+    let attempt = tokio::spawn(async move {
+        let signed_in = sign_in.finish().await;
+        let noted = move || {
+            editor.registry.set_error(&server, None);
+            editor.edit(|draft| {
+                draft.set_has_secret(&server, SIGN_IN_KEY, true);
+                draft.save()
+            })
+        };
+        report.send_replace(Some(blocking(move || signed_in.and_then(|()| noted())).await));
+    });
+    hub.sign_ins.attempts.lock().insert(name, (attempt.abort_handle(), outcome));
+    open_browser(&url, &caller.env);
+    Ok(url)
+}
+
+/// The address is shown too, in case no browser opens.
+fn open_browser(url: &str, env: &Environment) {
+    let chosen = env.get("BROWSER").map(|browser| {
+        let mut command = Command::new(browser);
+        command.arg(url);
+        command
+    });
+    for mut command in chosen.into_iter().chain(open::commands(url)) {
+        command
+            .env_clear()
+            .envs(env.iter())
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        if tokio::process::Command::from(command).spawn().is_ok() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Takes lines as a server's stdin would, and answers as its stdout would.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use api::{Code, Error, Result};
+use bytes::Bytes;
+use ipc::{Line, Link};
+use parking_lot::Mutex;
+use relay::{Id, Message, Session, compose, headers, json};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue, WWW_AUTHENTICATE};
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
+use tokio::sync::{mpsc, watch};
+use tokio::task::{AbortHandle, JoinHandle, JoinSet};
+use tokio::time::timeout;
+
+use crate::oauth::Authorizer;
+use crate::tools::Tools;
+use crate::{http, parse_url};
+
+/// Notifications keep their order by waiting for one another, but not for ever.
+const NOTIFICATION_TIME: Duration = Duration::from_secs(20);
+const GOODBYE_TIME: Duration = Duration::from_secs(1);
+
+pub struct Destination {
+    pub client: Client,
+    pub url: String,
+    pub headers: BTreeMap<String, String>,
+    pub authorizer: Arc<Authorizer>,
+    /// Hears why the server cannot be used, or with `None` that it can again.
+    pub on_health: Box<dyn Fn(Option<Error>) + Send + Sync>,
+}
+
+pub struct Bridge {
+    pub link: Link,
+    task: JoinHandle<Option<Error>>,
+}
+
+/// What the tasks of one bridge share.
+pub(crate) struct Far {
+    destination: Destination,
+    pub url: Url,
+    headers: HeaderMap,
+    incoming: mpsc::Sender<Bytes>,
+    pub state: Mutex<State>,
+    /// Held while a forgotten session is set up again.
+    pub renewing: tokio::sync::Mutex<()>,
+    pub tools: Tools,
+    /// Why the bridge cannot go on.
+    pub broken: watch::Sender<Option<Error>>,
+    pub background: Mutex<JoinSet<()>>,
+    health: Mutex<Option<Option<Error>>>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub session: Session,
+    pub session_id: Option<HeaderValue>,
+    /// Where messages go, if the server turned out to speak the older HTTP+SSE.
+    pub sse_endpoint: Option<Url>,
+    /// Whether the client's requests name their own version.
+    pub is_modern: bool,
+}
+
+impl Bridge {
+    pub fn start(destination: Destination) -> Result<Self> {
+        let header = |(name, value): (&String, &String)| {
+            let parsed = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+            parsed.ok_or_else(|| {
+                Error::invalid(
+                    format!("The header {name:?} cannot be sent."),
+                    "Give it a plain name, and a value on one line.",
+                )
+            })
+        };
+        let (incoming, arrived) = mpsc::channel(16);
+        let far = Far {
+            url: parse_url(&destination.url)?,
+            headers: destination.headers.iter().map(header).collect::<Result<_>>()?,
+            destination,
+            incoming,
+            state: Mutex::default(),
+            renewing: Default::default(),
+            tools: Tools::default(),
+            broken: watch::Sender::default(),
+            background: Mutex::default(),
+            health: Mutex::default(),
+        };
+        let (link, inner) = Link::pair();
+        Ok(Self { link, task: tokio::spawn(run(Arc::new(far), inner, arrived)) })
+    }
+
+    /// Closes the session, and gives the reason why the bridge has ended.
+    pub async fn end(self) -> Error {
+        drop(self.link);
+        self.task.await.ok().flatten().unwrap_or_else(|| http::lost("it was closed"))
+    }
+}
+
+async fn run(far: Arc<Far>, link: Link, mut arrived: mpsc::Receiver<Bytes>) -> Option<Error> {
+    let (Link { mut lines, mut outbox }, mut broken) = (link, far.broken.subscribe());
+    let (queue, mut queued) = mpsc::unbounded_channel();
+    let reading = async {
+        while let Some(Line::Whole(line)) = lines.next().await {
+            let _ = queue.send(line);
+        }
+    };
+    let sending = async {
+        let (mut requests, mut open) = (JoinSet::new(), Vec::new());
+        while let Some(line) = queued.recv().await {
+            while requests.try_join_next().is_some() {}
+            open.retain(|(_, task): &(Id, AbortHandle)| !task.is_finished());
+            send(&far, line, &mut requests, &mut open).await;
+        }
+    };
+    let writing = async {
+        loop {
+            // What arrived before a failure is still delivered.
+            tokio::select! {
+                biased;
+                Some(line) = arrived.recv() => outbox.push(line),
+                _ = broken.changed() => return,
+            }
+            let _ = outbox.drain().await;
+        }
+    };
+    tokio::select! {
+        () = reading => {}
+        () = sending => {}
+        () = writing => {}
+    }
+    far.background.lock().abort_all();
+    drop((lines, outbox));
+    if far.state.lock().session_id.is_some() {
+        let _ = timeout(
+            GOODBYE_TIME,
+            far.send(|| far.in_session(far.request(Method::DELETE, &far.url))),
+        )
+        .await;
+    }
+    far.broken.borrow().clone()
+}
+
+async fn send(
+    far: &Arc<Far>,
+    line: Bytes,
+    requests: &mut JoinSet<()>,
+    open: &mut Vec<(Id, AbortHandle)>,
+) {
+    let messages = str::from_utf8(&line).ok().and_then(Message::parse_all).unwrap_or_default();
+    let mut ids: Vec<Id> = messages.iter().filter_map(Message::request_id).collect();
+    if let Some(first) = ids.first().cloned() {
+        let (far, line) = (far.clone(), line.clone());
+        let task = requests.spawn(async move {
+            if let Err(error) = far.exchange(&line, &mut ids).await {
+                far.set_health(Some(error.clone()));
+                for id in ids {
+                    far.deliver(compose::error_reply(id.json(), &error)).await;
+                }
+            }
+        });
+        return open.push((first, task));
+    }
+    let cancelled = messages.first().filter(|message| message.is("notifications/cancelled"));
+    let cancelled = cancelled.and_then(|message| json::at(message.params, &["requestId"]));
+    // Without a session, closing the request's stream is the whole cancellation.
+    if cancelled.is_none() || !far.state.lock().is_modern {
+        let _ = timeout(NOTIFICATION_TIME, far.exchange(&line, &mut ids)).await;
+    }
+    for (_, task) in
+        open.iter().filter(|(id, _)| cancelled.is_some_and(|cancelled| id.matches(cancelled.get())))
+    {
+        task.abort();
+    }
+}
+
+impl Far {
+    pub fn request(&self, method: Method, url: &Url) -> RequestBuilder {
+        self.destination.client.request(method, url.clone()).headers(self.headers.clone())
+    }
+
+    pub fn in_session(&self, mut request: RequestBuilder) -> RequestBuilder {
+        let state = self.state.lock();
+        if let Some(id) = &state.session_id {
+            request = request.header(headers::SESSION, id);
+        }
+        state.session.version.iter().fold(request, |request, version| {
+            request.header(headers::VERSION, headers::encode(version))
+        })
+    }
+
+    /// Sends with the user's token. A request that was refused for its token has not run, so it
+    /// is sent once more with a fresh one.
+    pub async fn send(&self, build: impl Fn() -> RequestBuilder) -> Result<Response> {
+        let authorizer = &self.destination.authorizer;
+        let (mut token, mut is_fresh) =
+            (authorizer.token(&self.destination.client, None).await?, false);
+        loop {
+            let request = token.iter().fold(build(), RequestBuilder::bearer_auth);
+            let response = request.send().await.map_err(|error| http::explain(&error))?;
+            let challenge =
+                response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
+            match response.status() {
+                StatusCode::UNAUTHORIZED if token.is_some() && !is_fresh => {
+                    authorizer.note_challenge(challenge);
+                    (token, is_fresh) =
+                        (authorizer.token(&self.destination.client, token).await?, true);
+                }
+                StatusCode::UNAUTHORIZED => return Err(authorizer.sign_in_required(challenge)),
+                StatusCode::FORBIDDEN
+                    if challenge
+                        .is_some_and(|challenge| challenge.contains("insufficient_scope")) =>
+                {
+                    return Err(authorizer.sign_in_required(challenge));
+                }
+                StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
+                    return Err(http::proxy_failed("it wants a password"));
+                }
+                _ => return Ok(response),
+            }
+        }
+    }
+
+    pub async fn deliver(&self, line: Bytes) {
+        // The receiver goes when the bridge does.
+        let _ = self.incoming.send(line).await;
+    }
+
+    pub fn set_health(&self, error: Option<Error>) {
+        // A refusal of one request says nothing about the server.
+        let is_telling = error
+            .as_ref()
+            .is_none_or(|error| !matches!(error.code, Code::RemoteRefused | Code::LimitExceeded));
+        if is_telling && self.health.lock().replace(error.clone()) != Some(error.clone()) {
+            (self.destination.on_health)(error);
+        }
+    }
+}

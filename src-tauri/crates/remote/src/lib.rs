@@ -1,0 +1,16 @@
+//! Remote servers. A [`Bridge`] makes one look like a process on stdio, so that the relay and the
+//! log treat both alike.
+
+mod bridge;
+mod events;
+mod http;
+mod oauth;
+mod old_sse;
+mod sign_in;
+mod streamable;
+mod tools;
+
+pub use bridge::{Bridge, Destination};
+pub use http::{client, parse_url};
+pub use oauth::{Authorizer, Vault};
+pub use sign_in::SignIn;

@@ -1,0 +1,326 @@
+//! Streamable HTTP, in both eras: one POST for each message.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use api::{Code, Error, Result};
+use bytes::Bytes;
+use relay::{Change, INITIALIZED, Id, Message, Session, compose, headers, json};
+use reqwest::header::{ACCEPT, CONTENT_TYPE};
+use reqwest::{Method, Response, StatusCode};
+use tokio::sync::oneshot;
+use tokio::time::{sleep, timeout};
+
+use crate::bridge::Far;
+use crate::events::{self, EVENT_STREAM, Events, Position, content_type};
+use crate::http;
+
+const OWN_ID: &str = "\"mcp-tray-bridge\"";
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// How often in a row a call's stream may fail to be taken up again.
+const RESUME_TRIES: u32 = 3;
+/// Some servers send no header of a stream before its first event.
+const OPENING_TIME: Duration = Duration::from_secs(1);
+
+impl Far {
+    /// Sends a line and delivers what comes back. `open` loses each id that is answered.
+    pub async fn exchange(self: &Arc<Self>, line: &Bytes, open: &mut Vec<Id>) -> Result<()> {
+        let text = str::from_utf8(line).unwrap_or_default();
+        let sent = Message::parse(text);
+        let is = |method| sent.as_ref().is_some_and(|sent| sent.is(method));
+        let sse_endpoint = {
+            let mut state = self.state.lock();
+            if is("initialize") {
+                (state.session, state.session_id) = (Session::default(), None);
+            }
+            if !open.is_empty() {
+                state.is_modern = sent.as_ref().and_then(headers::modern_version).is_some();
+            }
+            state.sse_endpoint.clone()
+        };
+        if let Some(endpoint) = sse_endpoint {
+            return self.post_to_endpoint(&endpoint, line).await;
+        }
+
+        let (mut has_retried, mut pause) = (false, None);
+        loop {
+            // A new session takes no calls until it has been told everything.
+            drop(self.renewing.lock().await);
+            let session = self.state.lock().session_id.clone();
+            let response = match (self.post(line, sent.as_ref()).await, pause) {
+                // A subscription waits for the server to come back.
+                (Err(_), Some(last)) => {
+                    pause = Some(wait(last).await);
+                    continue;
+                }
+                (response, _) => response?,
+            };
+            let status = response.status();
+            if status.is_success() {
+                match self.take_answers(response, sent.as_ref(), open).await {
+                    Err(error)
+                        if is("subscriptions/listen") && error.code == Code::ConnectionLost =>
+                    {
+                        pause = Some(wait(FIRST_PAUSE).await);
+                        continue;
+                    }
+                    Ok(()) if is(INITIALIZED) => {
+                        self.start_listening().await;
+                        return Ok(());
+                    }
+                    taken => return taken,
+                }
+            }
+
+            let body = events::whole(response).await?;
+            let refusal = Message::parse(&body).filter(|reply| reply.error_code().is_some());
+            let code = refusal.as_ref().and_then(Message::error_code);
+            let may_retry = !std::mem::replace(&mut has_retried, true);
+            // Servers built on the SDKs' examples answer 400 for a session that they do not know.
+            let is_forgotten = status == StatusCode::NOT_FOUND
+                || (status == StatusCode::BAD_REQUEST && body.to_lowercase().contains("session"));
+            if session.is_some() && is_forgotten && may_retry {
+                self.renew_session(session).await?;
+            } else if code == Some(headers::MISMATCH)
+                && may_retry
+                && let Some(call) = sent.as_ref().filter(|_| is("tools/call"))
+            {
+                self.learn_tools(call).await?;
+            } else if is("initialize")
+                && [400, 404, 405].contains(&status.as_u16())
+                && code.is_none_or(|code| !headers::MODERN_ERRORS.contains(&code))
+                && let Some(endpoint) = self.open_old_sse().await?
+            {
+                return self.post_to_endpoint(&endpoint, line).await;
+            } else if let Some(error) = refusal.and_then(|reply| reply.error) {
+                // Its id may be null, and the client needs its own.
+                for id in open.drain(..) {
+                    self.deliver(compose::line(&String::from_utf8_lossy(&compose::reply(
+                        id.json(),
+                        "error",
+                        error.get(),
+                    ))))
+                    .await;
+                }
+                return Ok(());
+            } else {
+                return Err(refused(status, is("initialize")));
+            }
+        }
+    }
+
+    async fn post(&self, line: &Bytes, sent: Option<&Message<'_>>) -> Result<Response> {
+        let mut mirrored = Vec::new();
+        if let Some(sent) = sent
+            && let Some(version) = headers::modern_version(sent)
+        {
+            mirrored = [
+                vec![(headers::VERSION.into(), version)],
+                headers::standard(sent),
+                self.tools.headers(sent),
+            ]
+            .concat();
+        }
+        let is_handshake = sent.is_some_and(|sent| sent.is("initialize"));
+        let build = || {
+            let request =
+                self.request(Method::POST, &self.url).header(CONTENT_TYPE, "application/json");
+            let request =
+                request.header(ACCEPT, "application/json, text/event-stream").body(line.clone());
+            match mirrored.is_empty() {
+                true if is_handshake => request,
+                true => self.in_session(request),
+                false => mirrored.iter().fold(request, |request, (name, value)| {
+                    request.header(name, headers::encode(value))
+                }),
+            }
+        };
+        let response = self.send(build).await?;
+        if is_handshake && response.status().is_success() {
+            self.state.lock().session_id = response.headers().get(headers::SESSION).cloned();
+        }
+        Ok(response)
+    }
+
+    async fn take_answers(
+        &self,
+        response: Response,
+        sent: Option<&Message<'_>>,
+        open: &mut Vec<Id>,
+    ) -> Result<()> {
+        if open.is_empty() {
+            return Ok(());
+        }
+        if content_type(&response) != EVENT_STREAM {
+            let kind = content_type(&response).to_owned();
+            self.take(&events::whole(response).await?, sent, open).await;
+            return if open.is_empty() {
+                Ok(())
+            } else {
+                Err(not_mcp(&format!("it answers with {kind:?}")))
+            };
+        }
+        let (mut events, mut position, mut failures) =
+            (Some(Events::new(response)), Position::default(), 0);
+        loop {
+            while let Some(stream) = &mut events
+                && let Some((_, data)) = stream.next(&mut position).await?
+            {
+                self.take(&data, sent, open).await;
+                if open.is_empty() {
+                    return Ok(());
+                }
+            }
+            // Taking a stream up again asks for its rest, and sends no request twice.
+            if position.last_id.is_none() || self.state.lock().is_modern || failures >= RESUME_TRIES
+            {
+                return Err(http::lost("its stream ended"));
+            }
+            sleep(position.retry.unwrap_or(FIRST_PAUSE)).await;
+            events = self.open_stream(&position).await.ok().filter(is_stream).map(Events::new);
+            failures = if events.is_some() { 0 } else { failures + 1 };
+        }
+    }
+
+    /// Delivers one body or event, noting what it answers.
+    async fn take(&self, text: &str, sent: Option<&Message<'_>>, open: &mut Vec<Id>) {
+        let mut filtered = None;
+        for message in Message::parse_all(text).unwrap_or_default() {
+            let Some(id) = message.id.filter(|_| message.is_reply()) else { continue };
+            let was_open = open.extract_if(.., |open| open.matches(id.get())).count() > 0;
+            if let Some(sent) = sent.filter(|_| was_open && message.error.is_none()) {
+                if let Some(change) = Change::asked_by(sent) {
+                    self.state.lock().session.apply(change, &message);
+                }
+                if sent.is("tools/list") && headers::modern_version(sent).is_some() {
+                    filtered = self.tools.learn(&message);
+                }
+            }
+            self.set_health(None);
+            if id.get() == OWN_ID {
+                return;
+            }
+        }
+        self.deliver(compose::line(filtered.as_deref().unwrap_or(text))).await;
+    }
+
+    /// A request of the bridge's own, whose reply the client does not see.
+    async fn ask(&self, method: &str, params: &str) -> Result<()> {
+        let line = compose::request(OWN_ID, method, params);
+        let sent = str::from_utf8(&line).ok().and_then(Message::parse);
+        let response = self.post(&line, sent.as_ref()).await?;
+        if !response.status().is_success() {
+            return Err(refused(response.status(), false));
+        }
+        self.take_answers(response, sent.as_ref(), &mut vec![Id::new(OWN_ID)]).await
+    }
+
+    async fn learn_tools(&self, call: &Message<'_>) -> Result<()> {
+        let meta = json::at(call.params, &["_meta"]).map_or("{}", |meta| meta.get());
+        self.ask("tools/list", &format!(r#"{{"_meta":{meta}}}"#)).await
+    }
+
+    /// Sets the session up again, unless another request has done so since `stale` was refused.
+    async fn renew_session(&self, stale: Option<reqwest::header::HeaderValue>) -> Result<()> {
+        let _turn = self.renewing.lock().await;
+        let (hello, settings) = {
+            let state = self.state.lock();
+            let Some(hello) =
+                state.session.initialize.clone().filter(|_| state.session_id == stale)
+            else {
+                return Ok(());
+            };
+            (hello, state.session.settings())
+        };
+        self.ask("initialize", &hello).await?;
+        self.post(&compose::notification(INITIALIZED, None), None).await?;
+        for (method, params) in settings {
+            self.ask(method, &params).await?;
+        }
+        let refreshes = self.state.lock().session.refreshes();
+        for refresh in refreshes {
+            self.deliver(refresh).await;
+        }
+        Ok(())
+    }
+
+    async fn open_stream(&self, position: &Position) -> Result<Response> {
+        self.send(|| {
+            let request =
+                self.in_session(self.request(Method::GET, &self.url)).header(ACCEPT, EVENT_STREAM);
+            position.last_id.iter().fold(request, |request, id| request.header("last-event-id", id))
+        })
+        .await
+    }
+
+    /// The first calls wait for the stream: what a server asks before it is open is lost.
+    async fn start_listening(self: &Arc<Self>) {
+        let (tried, has_tried) = oneshot::channel();
+        self.background.lock().abort_all();
+        self.background.lock().spawn(self.clone().listen(tried));
+        let _ = timeout(OPENING_TIME, has_tried).await;
+    }
+
+    /// Keeps the stream open on which the server speaks unasked, if it offers one.
+    async fn listen(self: Arc<Self>, tried: oneshot::Sender<()>) {
+        let mut tried = Some(tried);
+        let (mut position, mut pause, mut has_worked) = (Position::default(), FIRST_PAUSE, false);
+        loop {
+            let session = self.state.lock().session_id.clone();
+            let opened = self.open_stream(&position).await;
+            drop(tried.take());
+            match opened {
+                Ok(response) if is_stream(&response) => {
+                    self.set_health(None);
+                    (pause, has_worked) = (position.retry.unwrap_or(FIRST_PAUSE), true);
+                    let mut events = Events::new(response);
+                    while let Ok(Some((_, data))) = events.next(&mut position).await {
+                        self.deliver(compose::line(&data)).await;
+                    }
+                }
+                Ok(response) if !has_worked && !response.status().is_server_error() => return,
+                Ok(response) if [400, 404].contains(&response.status().as_u16()) => {
+                    position = Position::default();
+                    self.set_health(self.renew_session(session).await.err());
+                }
+                Ok(_) => {}
+                Err(error) if error.code == Code::SignInRequired => return,
+                Err(error) => self.set_health(Some(error)),
+            }
+            pause = wait(pause).await;
+        }
+    }
+}
+
+/// Sleeps, and gives how long to next time.
+async fn wait(pause: Duration) -> Duration {
+    sleep(pause).await;
+    (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE)
+}
+
+pub fn is_stream(response: &Response) -> bool {
+    response.status().is_success() && content_type(response) == EVENT_STREAM
+}
+
+pub fn refused(status: StatusCode, was_handshake: bool) -> Error {
+    match status.as_u16() {
+        300..400 => not_mcp("it redirects to another site"),
+        404 | 405 if was_handshake => not_mcp(&format!("it answers {status}")),
+        // A gateway gives up on a request that may well have arrived.
+        502 | 504 | 524 => http::lost(&format!("a gateway answered {status}")),
+        _ => Error::new(
+            Code::RemoteRefused,
+            format!("The server answered {status}."),
+            "Try again later, or ask whoever runs it.",
+        ),
+    }
+}
+
+fn not_mcp(sign: &str) -> Error {
+    Error::new(
+        Code::WrongTransport,
+        format!("No MCP server is at that address: {sign}."),
+        "Check the URL, whose path usually ends in /mcp or /sse.",
+    )
+}

@@ -1,0 +1,121 @@
+import { useMutation } from "@tanstack/react-query";
+import {
+  CircleCheck,
+  CircleDashed,
+  CircleEllipsis,
+  CircleStop,
+  CircleX,
+  KeyRound,
+} from "lucide-react";
+import { type ReactElement, useState } from "react";
+
+import { age, clientName, commandLine, count } from "../components/format";
+import { Notice, Problem } from "../components/Notice";
+import { type Look, Status } from "../components/Status";
+import { Text } from "../components/Text";
+import { ask } from "../hub/client";
+import type { Control, ServerInfo, ServerState } from "../hub/types";
+import { Log } from "./Log";
+
+const STATES: Record<ServerState, Look> = {
+  idle: { icon: CircleDashed, tone: "muted", label: "Idle" },
+  starting: { icon: CircleEllipsis, tone: "busy", label: "Starting" },
+  running: { icon: CircleCheck, tone: "good", label: "Running" },
+  failing: { icon: CircleX, tone: "bad", label: "Failing" },
+  stopped: { icon: CircleStop, tone: "warn", label: "Stopped" },
+};
+
+interface Props {
+  server: ServerInfo;
+  now: number;
+  onShowCalls: () => void;
+}
+
+function facts({ clients, up_since, memory_bytes, restarts }: ServerInfo, now: number): string {
+  const all = [
+    [...new Set(clients)].map(clientName).join(", "),
+    up_since && `up ${age(now - Date.parse(up_since))}`,
+    memory_bytes && `${Math.round(memory_bytes / 2 ** 20)} MB`,
+    restarts && count(restarts, "restart"),
+  ];
+  return all.filter(Boolean).join(" · ");
+}
+
+export function Server({ server, now, onShowCalls }: Props): ReactElement {
+  const { name, state } = server;
+  const [showsLog, setShowsLog] = useState(false);
+  const [signInPage, setSignInPage] = useState<string>();
+  const action = useMutation({ mutationFn: (perform: () => Promise<unknown>) => perform() });
+  const button = (
+    label: string,
+    perform: () => Promise<unknown>,
+    className?: string,
+  ): ReactElement => (
+    <button className={className} onClick={() => action.mutate(perform)}>
+      {label}
+    </button>
+  );
+  const control = (label: string, action: Control): ReactElement =>
+    button(label, () => ask("ControlServer", { name, action }));
+  async function signIn(): Promise<void> {
+    setSignInPage(await ask("BeginSignIn", { server: name }));
+    await ask("AwaitSignIn", { server: name }).finally(() => setSignInPage(undefined));
+  }
+
+  const problem = action.error ?? server.error;
+  return (
+    <section className="server stack" aria-label={name}>
+      <div className="row">
+        <div className="grow">
+          <div className="row title">
+            <h2 className="clip">
+              <Text>{name}</Text>
+            </h2>
+            <Status look={STATES[state]} />
+            <span className="muted clip">
+              <Text>{facts(server, now)}</Text>
+            </span>
+          </div>
+          <p className="muted">
+            {server.built_in ? (
+              "Built in. Runs a model’s code in a sandbox."
+            ) : (
+              <code>
+                <Text>{server.url ?? commandLine(server.command)}</Text>
+              </code>
+            )}
+          </p>
+          {server.secrets.length > 0 && (
+            <p className="row muted secrets">
+              <KeyRound />
+              <span>
+                <code>{server.secrets.join(", ")}</code> in the keyring
+              </span>
+            </p>
+          )}
+        </div>
+        <button className="quiet" onClick={onShowCalls}>
+          Calls
+        </button>
+        {!server.url && (
+          <button className="quiet" aria-expanded={showsLog} onClick={() => setShowsLog(!showsLog)}>
+            Log
+          </button>
+        )}
+        {server.error?.code === "sign_in_required"
+          ? button("Sign in…", signIn, "primary")
+          : server.signed_in && button("Sign out", () => ask("SignOut", { server: name }), "quiet")}
+        {state !== "stopped" && server.clients.length > 0 && control("Restart", "restart")}
+        {state === "stopped" ? control("Start", "start") : control("Stop", "stop")}
+      </div>
+      {signInPage ? (
+        <Notice>
+          Go on in your browser. If none has opened, go to <code>{signInPage}</code>
+        </Notice>
+      ) : (
+        problem && <Problem error={problem} />
+      )}
+      {showsLog && <Log server={server} />}
+    </section>
+  );
+}
