@@ -156,8 +156,10 @@ impl Authorizer {
         &self,
         client: &Client,
     ) -> Result<(AuthorizationManager, InMemoryCredentialStore), AuthError> {
-        let (mut manager, store) =
-            (AuthorizationManager::new(&self.url).await?, InMemoryCredentialStore::new());
+        let (mut manager, store) = (
+            AuthorizationManager::new_allowing_private_addresses(&self.url).await?,
+            InMemoryCredentialStore::new(),
+        );
         manager.with_client(client.clone())?;
         manager.set_credential_store(store.clone());
         Ok((manager, store))
