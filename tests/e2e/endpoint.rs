@@ -73,11 +73,34 @@ fn callers_need_a_token_and_a_local_host_and_origin() {
         (&json!("a"), &json!("script"))
     );
 
-    world.ok(&["token", "revoke", "script"]);
+    let hang = json!({ "jsonrpc": "2.0", "id": "b", "method": "tools/call", "params": { "name": "hang" } });
+    std::thread::scope(|scope| {
+        let hanging =
+            scope.spawn(|| post(&url, &[ours, session], &hang).body_mut().read_to_string());
+        until("the server to see the call", || world.witnessed().contains("hang"));
+        world.ok(&["token", "revoke", "script"]);
+        assert!(hanging.join().unwrap().unwrap().contains("connection_lost"));
+    });
     assert_eq!(post(&url, &[ours, session], &whoami).status(), 401);
     until("its server to end", || {
         !is_alive(reply["result"]["structuredContent"]["pid"].as_u64().unwrap())
     });
+}
+
+#[test]
+fn a_script_that_never_ends_its_sessions_loses_the_oldest() {
+    let world = World::bare().with_fixture();
+    let (servers, token) = world.open_endpoint();
+    let (url, bearer) = (format!("{servers}/fx/mcp"), format!("Bearer {token}"));
+    let ours = ("Authorization", &*bearer);
+    let opened: Vec<_> = (0..33).map(|_| post(&url, &[ours], &initialize())).collect();
+    let ping = |index: usize| {
+        let session =
+            ("Mcp-Session-Id", opened[index].headers()["mcp-session-id"].to_str().unwrap());
+        post(&url, &[ours, session], &json!({ "jsonrpc": "2.0", "id": 2, "method": "ping" }))
+            .status()
+    };
+    assert_eq!([0, 1, 32].map(ping), [404, 200, 200]);
 }
 
 #[test]

@@ -60,6 +60,38 @@ fn a_link_that_drops_in_mid_call_is_one_error_and_never_a_second_run() {
 }
 
 #[test]
+fn a_call_that_ran_is_answered_once_whatever_its_status_or_stream() {
+    let (world, _server) = with_remote(World::bare(), &[]);
+    let mut peer = world.connect("far");
+    let missing = peer.begin_call("missing", json!({}));
+    assert_eq!(peer.reply(missing)["error"]["code"], -32002);
+    let stutter = peer.begin_call("stutter", json!({}));
+    assert_eq!(peer.error_code(stutter), "connection_lost");
+    let seen = ["initialize", "tools/call missing", "tools/call stutter"];
+    assert_eq!(seen.map(|line| times(&world, line)), [1, 1, 1]);
+}
+
+#[test]
+fn signing_out_and_in_and_a_new_timeout_reach_a_connection_that_is_busy() {
+    let (world, _server) = with_remote(World::with_keyring(), &["oauth"]);
+    world.run(&["secret", "set", "far", "Authorization"], "Bearer outdated");
+    world.ok(&["login", "far"]);
+    let mut peer = world.connect("far");
+    let hanging = peer.begin_call("hang", json!({}));
+    until("the server to see the call", || times(&world, "tools/call hang") == 1);
+    peer.call("cut", json!({}));
+    world.ok(&["logout", "far"]);
+    let refused = peer.begin_call("echo", json!({}));
+    assert_eq!(peer.error_code(refused), "sign_in_required");
+
+    world.ok(&["login", "far"]);
+    peer.call("announce", json!({}));
+    peer.notification("notifications/tools/list_changed");
+    world.ok(&["set", "servers.far.timeout_seconds", "1"]);
+    assert_eq!(peer.error_code(hanging), "call_timed_out");
+}
+
+#[test]
 fn an_older_sse_stream_that_ends_fails_its_calls_and_is_set_up_again() {
     // Our own endpoint is the remote server here, because its sessions can be ended at will.
     let (far, world) = (World::bare().with_fixture(), World::with_keyring());

@@ -97,9 +97,15 @@ impl Draft {
             Err(_) => attempt(value.into()).map_err(|(_, problem)| refuse(&problem))?,
         };
         if token_count(&config) > token_count(&self.config) {
+            let fix = match path[..] {
+                ["network", "proxy"] => {
+                    "Give a proxy with a password to the client, as HTTPS_PROXY."
+                }
+                _ => "Keep it in the keyring with `mcp-tray secret set NAME KEY`.",
+            };
             return Err(Error::invalid(
                 "That value looks like a token, and config.toml holds none.",
-                "Keep it in the keyring with `mcp-tray secret set NAME KEY`.",
+                fix,
             ));
         }
         (self.document, self.config) = (document, config);

@@ -3,6 +3,7 @@
 
 mod access;
 mod old_sse;
+mod replies;
 mod reply;
 mod session;
 mod streamable;
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::net::TcpListener;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use access::{hash_token, new_token};
 use api::limits::MESSAGE_BYTES;
@@ -25,6 +27,11 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use crate::access::Who;
 use crate::session::Session;
+
+/// Scripts never end their sessions, and must not use up the connections of other clients.
+const SESSIONS_PER_TOKEN: usize = 32;
+/// For the errors of open calls to be delivered.
+const CLOSING_TIME: Duration = Duration::from_secs(1);
 
 /// Connects to a server, by its name, on behalf of the token with the other name.
 pub type Connector = Box<dyn Fn(&str, &str) -> Result<Link> + Send + Sync>;
@@ -43,8 +50,10 @@ struct Shared {
     hosts: Vec<String>,
     tokens: Mutex<BTreeMap<String, String>>,
     /// By caller and session id. Requests without a session share the one with no id.
-    sessions: Mutex<HashMap<(Who, Option<String>), Session>>,
+    sessions: Mutex<Sessions>,
 }
+
+type Sessions = HashMap<(Who, Option<String>), Session>;
 
 impl Endpoint {
     /// `listener` is the one that an earlier endpoint had at the same address.
@@ -142,7 +151,7 @@ fn tls_settings(certificate: &Path, key: &Path) -> Result<rustls::ServerConfig> 
 
 impl Drop for Endpoint {
     fn drop(&mut self) {
-        self.server.shutdown();
+        self.server.graceful_shutdown(Some(CLOSING_TIME));
         self.set_tokens(&BTreeMap::new());
     }
 }
@@ -162,8 +171,23 @@ impl Shared {
         sessions.retain(|_, session| session.is_open());
         let key = (who.clone(), id.map(String::from));
         if !sessions.contains_key(&key) {
+            make_room(&mut sessions, &who.token)?;
             sessions.insert(key.clone(), Session::start((self.connect)(&who.server, &who.token)?));
         }
         Ok(sessions[&key].clone())
     }
+}
+
+/// At its limit, a token loses the session that has been idle longest.
+fn make_room(sessions: &mut Sessions, token: &str) -> Result<()> {
+    let own = || sessions.iter().filter(|((who, _), _)| who.token == token);
+    if own().count() < SESSIONS_PER_TOKEN {
+        return Ok(());
+    }
+    let idle = own().filter_map(|(key, session)| Some((session.idle_since()?, key)));
+    let oldest = idle.min_by_key(|(since, _)| *since).map(|(_, key)| key.clone());
+    oldest.and_then(|key| sessions.remove(&key)).map(|session| session.close()).ok_or_else(|| {
+        let cause = format!("This token has {SESSIONS_PER_TOKEN} sessions in use.");
+        Error::new(Code::LimitExceeded, cause, "End some, or use another token.")
+    })
 }

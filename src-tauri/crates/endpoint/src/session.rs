@@ -2,20 +2,23 @@
 //! the server's messages belongs.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use api::{Code, Error};
 use bytes::Bytes;
 use ipc::{Activity, Line, Link};
+use parking_lot::Mutex;
 use relay::{Id, Message, SUBSCRIPTION_ID, compose, json};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
+
+use crate::replies::{self, Replies, Sink};
 
 /// HTTP callers seldom say goodbye.
 const IDLE_TIME: Duration = Duration::from_secs(30 * 60);
 /// Messages that wait for any stream to open. Older ones are dropped.
 const MOST_UNSENT: usize = 256;
-
-type Sink = mpsc::Sender<Bytes>;
 
 enum Command {
     Send {
@@ -30,32 +33,17 @@ enum Command {
 }
 
 #[derive(Clone)]
-pub struct Session(mpsc::UnboundedSender<Command>);
-
-/// The messages for one response. They end when each of its requests has been answered.
-pub struct Replies {
-    lines: mpsc::Receiver<Bytes>,
-    session: Session,
-    pub ends_session: bool,
-}
-
-impl Replies {
-    pub async fn next(&mut self) -> Option<Bytes> {
-        self.lines.recv().await
-    }
-}
-
-impl Drop for Replies {
-    fn drop(&mut self) {
-        self.lines.close();
-        self.session.tell(if self.ends_session { Command::Close } else { Command::Sweep });
-    }
+pub struct Session {
+    commands: mpsc::UnboundedSender<Command>,
+    idle_since: Arc<Mutex<Option<Instant>>>,
 }
 
 impl Session {
     pub fn start(link: Link) -> Self {
         let (commands, received) = mpsc::unbounded_channel();
+        let idle_since = Arc::<Mutex<_>>::default();
         let router = Router {
+            idle_since: idle_since.clone(),
             link,
             open: BTreeMap::new(),
             last_id: 0,
@@ -63,21 +51,16 @@ impl Session {
             unsent: VecDeque::new(),
         };
         tokio::spawn(router.run(received));
-        Self(commands)
+        Self { commands, idle_since }
     }
 
     fn tell(&self, command: Command) {
         // If the session has ended, its responses end too.
-        let _ = self.0.send(command);
-    }
-
-    fn stream(&self) -> (Sink, Replies) {
-        let (sink, lines) = mpsc::channel(64);
-        (sink, Replies { lines, session: self.clone(), ends_session: false })
+        let _ = self.commands.send(command);
     }
 
     pub fn exchange(&self, messages: &[Message], cancel_if_dropped: bool) -> Replies {
-        let (sink, replies) = self.stream();
+        let (sink, replies) = replies::channel(self.clone());
         for message in messages {
             self.tell(Command::Send {
                 message: message.text.into(),
@@ -101,13 +84,22 @@ impl Session {
 
     /// The stream for what belongs to no request. It takes the place of any earlier one.
     pub fn listen(&self) -> Replies {
-        let (sink, replies) = self.stream();
+        let (sink, replies) = replies::channel(self.clone());
         self.tell(Command::Listen(sink));
         replies
     }
 
     pub fn is_open(&self) -> bool {
-        !self.0.is_closed()
+        !self.commands.is_closed()
+    }
+
+    /// `None` while a caller waits for anything from it.
+    pub fn idle_since(&self) -> Option<Instant> {
+        *self.idle_since.lock()
+    }
+
+    pub fn sweep(&self) {
+        self.tell(Command::Sweep);
     }
 
     pub fn close(&self) {
@@ -126,6 +118,7 @@ struct Open {
 }
 
 struct Router {
+    idle_since: Arc<Mutex<Option<Instant>>>,
     link: Link,
     open: BTreeMap<u64, Open>,
     last_id: u64,
@@ -143,24 +136,40 @@ fn with(message: String, path: &[&'static str], value: &str) -> String {
     json::at(top, &path[1..]).map(|old| json::replace(&message, old, value)).unwrap_or(message)
 }
 
+fn offer(sink: &Sink, message: &Message, line: Bytes) {
+    if message.id.is_some() || !sink.is_behind() {
+        sink.send(line);
+    }
+}
+
 impl Router {
     async fn run(mut self, mut commands: mpsc::UnboundedReceiver<Command>) {
         loop {
-            let is_idle = self.standing.is_none() && self.open.is_empty();
+            let is_idle =
+                self.standing.is_none() && self.open.values().all(|open| open.sink.is_closed());
+            *self.idle_since.lock() = is_idle.then(Instant::now);
             tokio::select! {
                 command = commands.recv() => match command {
                     Some(Command::Send { message, sink, cancel_if_dropped }) => self.send(message, sink, cancel_if_dropped),
-                    Some(Command::Listen(sink)) => self.listen(sink).await,
+                    Some(Command::Listen(sink)) => self.listen(sink),
                     Some(Command::Sweep) => self.sweep(),
-                    Some(Command::Close) | None => return,
+                    Some(Command::Close) | None => break,
                 },
                 activity = self.link.exchange(true) => match activity {
-                    Activity::Read(Line::Whole(line)) => self.route(&line).await,
+                    Activity::Read(Line::Whole(line)) => self.route(&line),
                     Activity::Read(Line::Oversized(_)) | Activity::Written => {}
-                    Activity::Ended | Activity::WriteFailed => return,
+                    Activity::Ended | Activity::WriteFailed => break,
                 },
-                () = async { tokio::time::sleep(IDLE_TIME).await }, if is_idle => return,
+                () = async { tokio::time::sleep(IDLE_TIME).await }, if is_idle => break,
             }
+        }
+        let error = Error::new(
+            Code::ConnectionLost,
+            "The session was ended, its token revoked or the endpoint's settings changed. The call may have run.",
+            "Check whether it took effect, then connect again.",
+        );
+        for open in self.open.values() {
+            open.sink.send(compose::error_reply(open.id.json(), &error));
         }
     }
 
@@ -196,10 +205,8 @@ impl Router {
         self.link.outbox.push(compose::line(&text));
     }
 
-    async fn listen(&mut self, sink: Sink) {
-        for line in self.unsent.drain(..) {
-            let _ = sink.send(line).await;
-        }
+    fn listen(&mut self, sink: Sink) {
+        self.unsent.drain(..).for_each(|line| sink.send(line));
         self.standing = Some(sink);
     }
 
@@ -212,7 +219,7 @@ impl Router {
         }
     }
 
-    async fn route(&mut self, line: &Bytes) {
+    fn route(&mut self, line: &Bytes) {
         let Some(message) = str::from_utf8(line).ok().and_then(Message::parse) else { return };
         let text = || message.text.to_owned();
         let subscription = number(json::at(message.params, &["_meta", SUBSCRIPTION_ID]));
@@ -259,13 +266,13 @@ impl Router {
             // Its request has been cancelled.
             return;
         } else {
-            return self.route_unprompted(&message, line).await;
+            return self.route_unprompted(&message, line);
         };
-        let _ = sink.send(text.into()).await;
+        offer(&sink, &message, text.into());
     }
 
     /// Stdio does not say which call a log line or a question belongs to. The latest is likeliest.
-    async fn route_unprompted(&mut self, message: &Message<'_>, line: &Bytes) {
+    fn route_unprompted(&mut self, message: &Message<'_>, line: &Bytes) {
         let calls =
             self.open.values().rev().filter(|open| open.takes_others).map(|open| &open.sink);
         let mut streams: Vec<&Sink> =
@@ -274,7 +281,7 @@ impl Router {
             streams.reverse();
         }
         match streams.first() {
-            Some(sink) => drop(sink.send(line.clone()).await),
+            Some(sink) => offer(sink, message, line.clone()),
             None => {
                 self.unsent.drain(..self.unsent.len().saturating_sub(MOST_UNSENT - 1));
                 self.unsent.push_back(line.clone());

@@ -10,7 +10,7 @@ use relay::{Message, compose, headers, json};
 use serde_json::json;
 
 use crate::access::{Who, random_id};
-use crate::session::Replies;
+use crate::replies::Replies;
 use crate::{Shared, reply};
 
 /// A status can only be chosen before a stream opens, and a server may need this long to start.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use api::{Caller, Environment, Error, Result};
 use config::{CLIENT_SECRET_KEY, SIGN_IN_KEY, SecretId};
 use parking_lot::Mutex;
-use remote::{Authorizer, SignIn, Vault};
+use remote::{Authorizer, SignIn, Vault, in_time};
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
@@ -54,7 +54,7 @@ impl SignIns {
 
     /// For when its tokens have been deleted.
     pub fn forget(&self, server: &str) {
-        self.authorizers.lock().remove(server);
+        self.authorizers.lock().get(server).inspect(|authorizer| authorizer.forget());
     }
 
     pub async fn finished(&self, server: &str) -> Result<()> {
@@ -86,16 +86,17 @@ pub async fn begin(hub: Arc<Hub>, caller: Caller, name: String) -> Result<String
     let authorizer = hub.sign_ins.authorizer(&hub, &name, &server.address(&tokens).0);
     if !authorizer.has_challenge() {
         // The server's refusal says where to sign in, and for what.
-        let _ = McpClient::connect(&mut Connection::admit(&hub, target)?.spawn(), "mcp-tray").await;
+        let mut link = Connection::admit(&hub, target)?.spawn();
+        let _ = in_time(McpClient::connect(&mut link, "mcp-tray")).await?;
     }
     let client = remote::client(&hub.config().network, &caller.env)?;
-    let sign_in = SignIn::begin(
+    let sign_in = in_time(SignIn::begin(
         authorizer,
         &client,
         server.oauth.unwrap_or_default(),
         tokens.remove(CLIENT_SECRET_KEY),
-    )
-    .await?;
+    ))
+    .await??;
 
     let (url, (report, outcome)) = (sign_in.url().to_owned(), watch::channel(None));
     let (editor, server) = (hub.clone(), name.clone());

@@ -58,9 +58,20 @@ pub fn secret_in_argument(previous: Option<&str>, argument: &str) -> Option<Rang
     {
         return Some(argument.len() - value.trim_start().len()..argument.len());
     }
-    let spread = secrets_within(argument).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
+    let spread = secrets_within(argument)
+        .chain(random_segments(argument))
+        .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
     // A password such as `postgres` must not be masked wherever that word stands.
     Some(if spread.len() < WORD_LIKE { whole } else { spread })
+}
+
+/// Some services put the token in the path of a URL.
+fn random_segments(argument: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_url = argument.starts_with("http://") || argument.starts_with("https://");
+    argument.match_indices('/').filter(move |_| is_url).filter_map(|(slash, _)| {
+        let segment = argument[slash + 1..].split(['/', '?', '#']).next()?;
+        looks_random(segment).then_some(slash + 1..slash + 1 + segment.len())
+    })
 }
 
 /// The tokens within a longer text, such as a connection string or a shell command.
@@ -217,6 +228,12 @@ mod tests {
             ("-y", "postgres://app:app@db/app", Some("postgres://app:app@db/app")),
             ("--config", r#"{"apiKey":"0123456789ab"}"#, Some(r#"{"apiKey":"0123456789ab"}"#)),
             ("--header", "Authorization:${AUTH}", None),
+            (
+                "-y",
+                "https://a.example/s/Zq3vT8mK1xW5nB7cR2dF9gH4/mcp",
+                Some("Zq3vT8mK1xW5nB7cR2dF9gH4"),
+            ),
+            ("-y", "https://a.example/3f786850e387550fdab836ed7e6dc881de23001b/mcp", None),
             ("--use-token", "--verbose", None),
             ("-e", "GITHUB_TOKEN", None),
             ("-y", "@scope/token-server", None),

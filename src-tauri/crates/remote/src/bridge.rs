@@ -8,10 +8,12 @@ use api::{Code, Error, Result};
 use bytes::Bytes;
 use ipc::{Line, Link};
 use parking_lot::Mutex;
-use relay::{Id, Message, Session, compose, headers, json};
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue, WWW_AUTHENTICATE};
+use relay::{INITIALIZED, Id, Message, Session, compose, headers, json};
+use reqwest::header::{
+    ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, WWW_AUTHENTICATE,
+};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::{AbortHandle, JoinHandle, JoinSet};
 use tokio::time::timeout;
 
@@ -19,8 +21,9 @@ use crate::oauth::Authorizer;
 use crate::tools::Tools;
 use crate::{http, parse_url};
 
-/// Notifications keep their order by waiting for one another, but not for ever.
 const NOTIFICATION_TIME: Duration = Duration::from_secs(20);
+/// Messages keep their order by waiting for a notification, but not for long.
+const TURN_TIME: Duration = Duration::from_secs(2);
 const GOODBYE_TIME: Duration = Duration::from_secs(1);
 
 pub struct Destination {
@@ -74,10 +77,15 @@ impl Bridge {
                 )
             })
         };
+        let mut headers: HeaderMap =
+            destination.headers.iter().map(header).collect::<Result<_>>()?;
+        // READMEs list these, which the protocol decides.
+        headers.remove(ACCEPT);
+        headers.remove(CONTENT_TYPE);
         let (incoming, arrived) = mpsc::channel(16);
         let far = Far {
             url: parse_url(&destination.url)?,
-            headers: destination.headers.iter().map(header).collect::<Result<_>>()?,
+            headers,
             destination,
             incoming,
             state: Mutex::default(),
@@ -162,22 +170,36 @@ async fn send(
         });
         return open.push((first, task));
     }
-    let cancelled = messages.first().filter(|message| message.is("notifications/cancelled"));
-    let cancelled = cancelled.and_then(|message| json::at(message.params, &["requestId"]));
+    let is = |method| messages.first().filter(|message| message.is(method));
+    let cancelled =
+        is("notifications/cancelled").and_then(|it| json::at(it.params, &["requestId"]));
+    let doomed = open.iter().find(|(id, _)| cancelled.is_some_and(|it| id.matches(it.get())));
+    let doomed = doomed.map(|(_, task)| task.clone());
     // Without a session, closing the request's stream is the whole cancellation.
-    if cancelled.is_none() || !far.state.lock().is_modern {
-        let _ = timeout(NOTIFICATION_TIME, far.exchange(&line, &mut ids)).await;
-    }
-    for (_, task) in
-        open.iter().filter(|(id, _)| cancelled.is_some_and(|cancelled| id.matches(cancelled.get())))
-    {
-        task.abort();
-    }
+    let is_posted = cancelled.is_none() || !far.state.lock().is_modern;
+    let turn = match is(INITIALIZED) {
+        Some(_) => NOTIFICATION_TIME,
+        None if cancelled.is_some() => Duration::ZERO,
+        None => TURN_TIME,
+    };
+    let (far, line, (done, is_done)) = (far.clone(), line.clone(), oneshot::channel::<()>());
+    requests.spawn(async move {
+        if is_posted {
+            let _ = timeout(NOTIFICATION_TIME, far.exchange(&line, &mut ids)).await;
+        }
+        doomed.inspect(AbortHandle::abort);
+        drop(done);
+    });
+    let _ = timeout(turn, is_done).await;
 }
 
 impl Far {
     pub fn request(&self, method: Method, url: &Url) -> RequestBuilder {
         self.destination.client.request(method, url.clone()).headers(self.headers.clone())
+    }
+
+    pub fn authorizer(&self) -> &Arc<Authorizer> {
+        &self.destination.authorizer
     }
 
     pub fn in_session(&self, mut request: RequestBuilder) -> RequestBuilder {
@@ -193,11 +215,13 @@ impl Far {
     /// Sends with the user's token. A request that was refused for its token has not run, so it
     /// is sent once more with a fresh one.
     pub async fn send(&self, build: impl Fn() -> RequestBuilder) -> Result<Response> {
-        let authorizer = &self.destination.authorizer;
+        let authorizer = self.authorizer();
         let (mut token, mut is_fresh) =
             (authorizer.token(&self.destination.client, None).await?, false);
         loop {
-            let request = token.iter().fold(build(), RequestBuilder::bearer_auth);
+            // A sign-in takes the place of a header that the user gave.
+            let bearer = token.iter().filter_map(|token| format!("Bearer {token}").parse().ok());
+            let request = build().headers(bearer.map(|value| (AUTHORIZATION, value)).collect());
             let response = request.send().await.map_err(|error| http::explain(&error))?;
             let challenge =
                 response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());

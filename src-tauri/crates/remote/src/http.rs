@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use api::{Code, Context, Environment, Error, Result};
 use config::Network;
-use reqwest::{Certificate, Client, NoProxy, Proxy, Url, redirect};
+use reqwest::{Certificate, Client, NoProxy, Proxy, StatusCode, Url, redirect};
 
 const CONNECT_TIME: Duration = Duration::from_secs(15);
+const STEP_TIME: Duration = Duration::from_secs(30);
 /// A link that died while the machine slept is noticed within about three of these.
 const PROBE_EVERY: Duration = Duration::from_secs(10);
 const LOOPBACK: &str = "localhost,127.0.0.0/8,::1";
@@ -45,8 +46,16 @@ pub fn client(network: &Network, env: &Environment) -> Result<Client> {
     }
     if let Some(file) = &network.ca_file {
         let bundle = std::fs::read(file).on_file("read", file)?;
-        builder =
-            builder.tls_certs_merge(Certificate::from_pem_bundle(&bundle).on_file("read", file)?);
+        let certificates = Certificate::from_pem_bundle(&bundle).on_file("read", file)?;
+        if certificates.is_empty() {
+            let cause = format!("{} holds no PEM certificate.", file.display());
+            return Err(Error::new(
+                Code::CertificateUntrusted,
+                cause,
+                "Export the CA as PEM (Base64), and name that file in network.ca_file.",
+            ));
+        }
+        builder = builder.tls_certs_merge(certificates);
     }
     builder.build().map_err(|error| untrusted(&root_cause(&error)))
 }
@@ -65,6 +74,7 @@ pub fn explain(error: &reqwest::Error) -> Error {
     let (cause, chain) = (root_cause(error), format!("{error:?}"));
     match error.is_connect() {
         true if cause.contains("certificate") => untrusted(&format!("{host}: {cause}")),
+        true if cause.contains("InvalidContentType") => not_mcp("it speaks http, not https"),
         true if chain.contains("Tunnel") || chain.contains("ProxyAuth") => proxy_failed(&cause),
         true => Error::new(
             Code::RemoteUnreachable,
@@ -73,6 +83,47 @@ pub fn explain(error: &reqwest::Error) -> Error {
         ),
         false => lost(&cause),
     }
+}
+
+pub fn refused(status: StatusCode, body: &str, was_handshake: bool) -> Error {
+    match status.as_u16() {
+        300..400 => not_mcp("it redirects to another site"),
+        404 | 405 if was_handshake => not_mcp(&format!("it answers {status}")),
+        // A gateway gives up on a request that may well have arrived.
+        502 | 504 | 524 => lost(&format!("a gateway answered {status}")),
+        _ => {
+            // A longer body is a web page, and cutting one could hide a token from the mask.
+            let is_reason = (1..300).contains(&body.trim().len());
+            let reason = if is_reason { format!(": {}", body.trim()) } else { ".".into() };
+            let fix = match status.is_server_error() {
+                true => "The call may have run. Check that, then try again.",
+                false => "Try again later, or ask whoever runs it.",
+            };
+            Error::new(Code::RemoteRefused, format!("The server answered {status}{reason}"), fix)
+        }
+    }
+}
+
+pub fn not_mcp(sign: &str) -> Error {
+    Error::new(
+        Code::WrongTransport,
+        format!("No MCP server is at that address: {sign}."),
+        "Check the URL, whose path usually ends in /mcp or /sse.",
+    )
+}
+
+/// For steps that others wait on. A call itself may take as long as it likes.
+pub async fn in_time<T>(step: impl Future<Output = T>) -> Result<T> {
+    tokio::time::timeout(STEP_TIME, step).await.map_err(|_| {
+        Error::new(
+            Code::RemoteUnreachable,
+            format!(
+                "The server or its sign-in service did not answer within {} s.",
+                STEP_TIME.as_secs()
+            ),
+            "Check the network, and try again.",
+        )
+    })
 }
 
 pub fn lost(cause: &str) -> Error {

@@ -11,6 +11,6 @@ mod streamable;
 mod tools;
 
 pub use bridge::{Bridge, Destination};
-pub use http::{client, parse_url};
+pub use http::{client, in_time, parse_url};
 pub use oauth::{Authorizer, Vault};
 pub use sign_in::SignIn;

@@ -1,6 +1,7 @@
 //! A server's OAuth tokens, shared by all its connections so that only one refreshes them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use api::{Code, Error, Result};
@@ -11,7 +12,7 @@ use rmcp::transport::auth::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard, watch};
 
 use crate::http;
 
@@ -55,6 +56,8 @@ pub struct Authorizer {
     vault: Box<dyn Vault>,
     /// `None` until the vault has been read.
     grant: Mutex<Option<Option<Grant>>>,
+    is_signed_out: AtomicBool,
+    sign_ins: watch::Sender<()>,
     /// What the server last said it wants, for the next sign-in.
     pub(crate) challenge: parking_lot::Mutex<Option<String>>,
 }
@@ -66,12 +69,32 @@ impl Authorizer {
             url: url.into(),
             vault: Box::new(vault),
             grant: Mutex::default(),
+            is_signed_out: AtomicBool::default(),
+            sign_ins: watch::Sender::default(),
             challenge: Default::default(),
         })
     }
 
     pub fn is_for(&self, url: &str) -> bool {
         self.url == url
+    }
+
+    /// For when its tokens have been deleted. Open connections stop sending them.
+    pub fn forget(&self) {
+        self.is_signed_out.store(true, Ordering::SeqCst);
+    }
+
+    async fn grant(&self) -> MutexGuard<'_, Option<Option<Grant>>> {
+        let mut known = self.grant.lock().await;
+        if self.is_signed_out.swap(false, Ordering::SeqCst) {
+            *known = None;
+        }
+        known
+    }
+
+    /// Changes whenever the user signs in.
+    pub(crate) fn sign_ins(&self) -> watch::Receiver<()> {
+        self.sign_ins.subscribe()
     }
 
     pub fn has_challenge(&self) -> bool {
@@ -107,14 +130,14 @@ impl Authorizer {
     ) -> Result<Option<String>> {
         let is_good = move |grant: &Grant| !grant.has_expired() && grant.access_token() != refused;
         if let Some(known) =
-            self.grant.lock().await.as_ref().filter(|known| known.as_ref().is_none_or(&is_good))
+            self.grant().await.as_ref().filter(|known| known.as_ref().is_none_or(&is_good))
         {
             return Ok(known.as_ref().and_then(Grant::access_token));
         }
         // A task of its own: if this call is cancelled, a rotated token must still be saved.
         let (this, client) = (self.clone(), client.clone());
         let renewing = tokio::spawn(async move {
-            let mut known = this.grant.lock().await;
+            let mut known = this.grant().await;
             let stale = |known: &Option<Option<Grant>>| {
                 known.clone().flatten().filter(|grant| !is_good(grant))
             };
@@ -148,8 +171,11 @@ impl Authorizer {
 
     pub(crate) async fn accept(&self, grant: Grant) -> Result<()> {
         self.note_challenge(None);
-        let mut known = self.grant.lock().await;
-        self.save(&grant).map(|()| *known = Some(Some(grant)))
+        let mut known = self.grant().await;
+        self.save(&grant)?;
+        *known = Some(Some(grant));
+        self.sign_ins.send_replace(());
+        Ok(())
     }
 
     pub(crate) async fn manager(
@@ -177,7 +203,7 @@ impl Authorizer {
             manager.refresh_token().await?;
             store.load().await?.ok_or(AuthError::AuthorizationRequired)
         };
-        match refreshing.await {
+        match http::in_time(refreshing).await? {
             Ok(credentials) => Ok(Grant { credentials, ..old }),
             Err(AuthError::TokenRefreshFailed(cause)) if !cause.contains("invalid_client") => {
                 Err(Error::new(

@@ -11,8 +11,8 @@ use reqwest::{Method, Url};
 
 use crate::bridge::Far;
 use crate::events::{EVENT_STREAM, Events, Position};
-use crate::http;
-use crate::streamable::{is_stream, refused};
+use crate::http::{self, refused};
+use crate::streamable::is_stream;
 
 const FIRST_EVENT_TIME: Duration = Duration::from_secs(10);
 
@@ -68,7 +68,7 @@ impl Far {
                 self.broken.send_replace(Some(http::lost("the server has forgotten the session")));
                 Ok(())
             }
-            status => Err(refused(status, false)),
+            status => Err(refused(status, "", false)),
         }
     }
 }

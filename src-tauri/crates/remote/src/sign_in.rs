@@ -151,7 +151,7 @@ impl SignIn {
             if let Some(refusal) = field(&returned, "error") {
                 return Err(failed(format!("the server answered {refusal}")));
             }
-            session.handle_callback_url(&returned).await.map_err(explain)?;
+            http::in_time(session.handle_callback_url(&returned)).await?.map_err(explain)?;
             let credentials =
                 store.load().await.map_err(explain)?.ok_or_else(|| failed("no token came"))?;
             authorizer

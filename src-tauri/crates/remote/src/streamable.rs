@@ -3,23 +3,25 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use api::{Code, Error, Result};
+use api::{Code, Result};
 use bytes::Bytes;
 use relay::{Change, INITIALIZED, Id, Message, Session, compose, headers, json};
-use reqwest::header::{ACCEPT, CONTENT_TYPE};
-use reqwest::{Method, Response, StatusCode};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use tokio::sync::oneshot;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::bridge::Far;
 use crate::events::{self, EVENT_STREAM, Events, Position, content_type};
-use crate::http;
+use crate::http::{self, not_mcp, refused};
 
 const OWN_ID: &str = "\"mcp-tray-bridge\"";
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// How often in a row a call's stream may fail to be taken up again.
 const RESUME_TRIES: u32 = 3;
+/// A stream that brings nothing and ends sooner was not cut for being idle.
+const SHORT_STREAM: Duration = Duration::from_secs(5);
 /// Some servers send no header of a stream before its first event.
 const OPENING_TIME: Duration = Duration::from_secs(1);
 
@@ -77,11 +79,10 @@ impl Far {
             let refusal = Message::parse(&body).filter(|reply| reply.error_code().is_some());
             let code = refusal.as_ref().and_then(Message::error_code);
             let may_retry = !std::mem::replace(&mut has_retried, true);
-            // Servers built on the SDKs' examples answer 400 for a session that they do not know.
-            let is_forgotten = status == StatusCode::NOT_FOUND
-                || (status == StatusCode::BAD_REQUEST && body.to_lowercase().contains("session"));
-            if session.is_some() && is_forgotten && may_retry {
-                self.renew_session(session).await?;
+            if let Some(session) = session.filter(|_| may_retry && disowns(status))
+                && self.is_forgotten(&session).await?
+            {
+                self.renew_session(Some(session)).await?;
             } else if code == Some(headers::MISMATCH)
                 && may_retry
                 && let Some(call) = sent.as_ref().filter(|_| is("tools/call"))
@@ -105,9 +106,16 @@ impl Far {
                 }
                 return Ok(());
             } else {
-                return Err(refused(status, is("initialize")));
+                return Err(refused(status, &body, is("initialize")));
             }
         }
+    }
+
+    fn message(&self, line: &Bytes) -> RequestBuilder {
+        self.request(Method::POST, &self.url)
+            .header(CONTENT_TYPE, "application/json")
+            .header(ACCEPT, "application/json, text/event-stream")
+            .body(line.clone())
     }
 
     async fn post(&self, line: &Bytes, sent: Option<&Message<'_>>) -> Result<Response> {
@@ -124,10 +132,7 @@ impl Far {
         }
         let is_handshake = sent.is_some_and(|sent| sent.is("initialize"));
         let build = || {
-            let request =
-                self.request(Method::POST, &self.url).header(CONTENT_TYPE, "application/json");
-            let request =
-                request.header(ACCEPT, "application/json, text/event-stream").body(line.clone());
+            let request = self.message(line);
             match mirrored.is_empty() {
                 true if is_handshake => request,
                 true => self.in_session(request),
@@ -164,6 +169,7 @@ impl Far {
         let (mut events, mut position, mut failures) =
             (Some(Events::new(response)), Position::default(), 0);
         loop {
+            let (opened, from) = (Instant::now(), position.last_id.clone());
             while let Some(stream) = &mut events
                 && let Some((_, data)) = stream.next(&mut position).await?
             {
@@ -172,6 +178,9 @@ impl Far {
                     return Ok(());
                 }
             }
+            let was_alive =
+                events.is_some() && (position.last_id != from || opened.elapsed() > SHORT_STREAM);
+            failures = if was_alive { 0 } else { failures + 1 };
             // Taking a stream up again asks for its rest, and sends no request twice.
             if position.last_id.is_none() || self.state.lock().is_modern || failures >= RESUME_TRIES
             {
@@ -179,7 +188,6 @@ impl Far {
             }
             sleep(position.retry.unwrap_or(FIRST_PAUSE)).await;
             events = self.open_stream(&position).await.ok().filter(is_stream).map(Events::new);
-            failures = if events.is_some() { 0 } else { failures + 1 };
         }
     }
 
@@ -211,7 +219,7 @@ impl Far {
         let sent = str::from_utf8(&line).ok().and_then(Message::parse);
         let response = self.post(&line, sent.as_ref()).await?;
         if !response.status().is_success() {
-            return Err(refused(response.status(), false));
+            return Err(refused(response.status(), "", false));
         }
         self.take_answers(response, sent.as_ref(), &mut vec![Id::new(OWN_ID)]).await
     }
@@ -221,8 +229,25 @@ impl Far {
         self.ask("tools/list", &format!(r#"{{"_meta":{meta}}}"#)).await
     }
 
-    /// Sets the session up again, unless another request has done so since `stale` was refused.
-    async fn renew_session(&self, stale: Option<reqwest::header::HeaderValue>) -> Result<()> {
+    /// A call that has run may be answered 404 too, so only a refused ping allows sending it again.
+    async fn is_forgotten(&self, session: &HeaderValue) -> Result<bool> {
+        let ping = compose::request(OWN_ID, "ping", "{}");
+        let old =
+            HeaderMap::from_iter([(HeaderName::from_static(headers::SESSION), session.clone())]);
+        let response =
+            self.send(|| self.in_session(self.message(&ping)).headers(old.clone())).await?;
+        Ok(disowns(response.status()))
+    }
+
+    /// In a task of its own, so that a cancelled call leaves no session half made.
+    async fn renew_session(self: &Arc<Self>, stale: Option<HeaderValue>) -> Result<()> {
+        let far = self.clone();
+        let renewing = tokio::spawn(async move { http::in_time(far.shake_hands(stale)).await? });
+        renewing.await.unwrap_or_else(|error| Err(http::lost(&error.to_string())))
+    }
+
+    /// Does nothing if another request has made a new session since `stale` was refused.
+    async fn shake_hands(&self, stale: Option<HeaderValue>) -> Result<()> {
         let _turn = self.renewing.lock().await;
         let (hello, settings) = {
             let state = self.state.lock();
@@ -268,6 +293,7 @@ impl Far {
         let (mut position, mut pause, mut has_worked) = (Position::default(), FIRST_PAUSE, false);
         loop {
             let session = self.state.lock().session_id.clone();
+            let mut sign_ins = self.authorizer().sign_ins();
             let opened = self.open_stream(&position).await;
             drop(tried.take());
             match opened {
@@ -280,12 +306,19 @@ impl Far {
                     }
                 }
                 Ok(response) if !has_worked && !response.status().is_server_error() => return,
-                Ok(response) if [400, 404].contains(&response.status().as_u16()) => {
+                Ok(response) if disowns(response.status()) => {
                     position = Position::default();
                     self.set_health(self.renew_session(session).await.err());
                 }
                 Ok(_) => {}
-                Err(error) if error.code == Code::SignInRequired => return,
+                Err(error) if error.code == Code::SignInRequired => {
+                    // Some servers want a sign-in for this stream alone.
+                    if has_worked {
+                        self.set_health(Some(error));
+                    }
+                    let _ = sign_ins.changed().await;
+                    continue;
+                }
                 Err(error) => self.set_health(Some(error)),
             }
             pause = wait(pause).await;
@@ -299,28 +332,11 @@ async fn wait(pause: Duration) -> Duration {
     (pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE)
 }
 
+/// How a server refuses a session that it does not know. The SDKs' examples answer 400.
+fn disowns(status: StatusCode) -> bool {
+    [StatusCode::NOT_FOUND, StatusCode::BAD_REQUEST].contains(&status)
+}
+
 pub fn is_stream(response: &Response) -> bool {
     response.status().is_success() && content_type(response) == EVENT_STREAM
-}
-
-pub fn refused(status: StatusCode, was_handshake: bool) -> Error {
-    match status.as_u16() {
-        300..400 => not_mcp("it redirects to another site"),
-        404 | 405 if was_handshake => not_mcp(&format!("it answers {status}")),
-        // A gateway gives up on a request that may well have arrived.
-        502 | 504 | 524 => http::lost(&format!("a gateway answered {status}")),
-        _ => Error::new(
-            Code::RemoteRefused,
-            format!("The server answered {status}."),
-            "Try again later, or ask whoever runs it.",
-        ),
-    }
-}
-
-fn not_mcp(sign: &str) -> Error {
-    Error::new(
-        Code::WrongTransport,
-        format!("No MCP server is at that address: {sign}."),
-        "Check the URL, whose path usually ends in /mcp or /sse.",
-    )
 }

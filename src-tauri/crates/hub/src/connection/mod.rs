@@ -87,7 +87,7 @@ impl Connection {
             client_name: target.client.clone(),
             has_answered: false,
             call_timeout: None,
-            deadlines: Default::default(),
+            begun: Default::default(),
         };
         let obeyed = *seat.orders.borrow();
         let mut running = Running {
@@ -122,7 +122,7 @@ impl Running {
                 .start_at
                 .into_iter()
                 .chain(self.settle_at)
-                .chain(self.wires.deadlines.values().next().copied())
+                .chain(self.wires.deadline())
                 .chain(self.close_at)
                 .min();
             tokio::select! {
@@ -135,7 +135,7 @@ impl Running {
                     Activity::Ended | Activity::WriteFailed => return,
                 },
                 event = self.wires.upstream.next(client_keeps_up) => self.on_upstream(event).await,
-                _ = self.seat.orders.changed() => {}
+                _ = self.seat.orders.changed() => self.read_timeout(),
                 () = async { sleep_until(alarm.unwrap_or_else(Instant::now)).await }, if alarm.is_some() => {}
                 () = &mut stopping => return,
             }
@@ -203,10 +203,10 @@ impl Running {
             .relay
             .has_doubts()
             .then(|| self.settle_at.unwrap_or_else(|| Instant::now() + DOUBT));
-        while let Some(oldest) =
-            self.wires.deadlines.first_entry().filter(|oldest| *oldest.get() <= Instant::now())
+        while self.wires.deadline().is_some_and(|at| at <= Instant::now())
+            && let Some((call, _)) = self.wires.begun.pop_first()
         {
-            let (call, name) = (oldest.remove_entry().0, &self.target.server);
+            let name = &self.target.server;
             let error = Error::new(
                 Code::CallTimedOut,
                 format!(
@@ -262,11 +262,16 @@ impl Running {
             self.hub.registry.count_restart(&self.target.server);
         }
         (self.obeyed, self.started) = (orders, Instant::now());
+        self.read_timeout();
+        let start = self.target.clone().start(self.hub.clone(), self.seat.log.clone());
+        self.wires.upstream = Upstream::Starting(Box::pin(start));
+    }
+
+    /// Unlike other settings it does not wait for calls to end: it may be meant for one that hangs.
+    fn read_timeout(&mut self) {
         let seconds =
             self.target.definition(&self.hub).ok().and_then(|server| server.timeout_seconds);
         self.wires.call_timeout = seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
-        let start = self.target.clone().start(self.hub.clone(), self.seat.log.clone());
-        self.wires.upstream = Upstream::Starting(Box::pin(start));
     }
 
     fn interruption(&self, orders: Orders) -> Error {

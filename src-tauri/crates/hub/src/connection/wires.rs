@@ -25,8 +25,15 @@ pub struct Wires {
     /// Whether the current server has answered anything.
     pub has_answered: bool,
     pub call_timeout: Option<Duration>,
-    /// When each open call times out. Later calls have higher ids.
-    pub deadlines: BTreeMap<CallId, Instant>,
+    /// When each of the client's open calls began. Later calls have higher ids.
+    pub begun: BTreeMap<CallId, Instant>,
+}
+
+impl Wires {
+    /// When the oldest call times out.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.call_timeout.and_then(|time| Some(*self.begun.values().next()? + time))
+    }
 }
 
 impl Port for Wires {
@@ -45,17 +52,15 @@ impl Port for Wires {
             self.client_name.as_deref().unwrap_or(client),
             request,
         )?;
-        self.deadlines.extend(
-            self.call_timeout
-                .filter(|_| from == Side::Client)
-                .map(|time| (call, Instant::now() + time)),
-        );
+        if from == Side::Client {
+            self.begun.insert(call, Instant::now());
+        }
         Ok(call)
     }
 
     fn finish(&mut self, call: CallId, ending: Ending) {
         self.has_answered |= matches!(ending, Ending::Answered(_));
-        self.deadlines.remove(&call);
+        self.begun.remove(&call);
         self.audit.finish(call, ending);
     }
 

@@ -37,6 +37,11 @@ pub async fn server(hub: &Arc<Hub>, target: Target) -> Vec<Result<String>> {
 
     let mut count = 0;
     match listed {
+        Err(_) if settings.url.is_some() => faults.push(Error::new(
+            Code::SilentHandshake,
+            format!("It, or its sign-in service, did not answer within {} s.", PATIENCE.as_secs()),
+            "Check the address, the network and any proxy, or ask whoever runs it.",
+        )),
         Err(_) => faults.push(silence(said)),
         Ok(Err(error)) => faults.push(explain(error, &name)),
         Ok(Ok((tools, version))) => {

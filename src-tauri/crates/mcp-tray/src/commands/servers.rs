@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{IsTerminal, Read};
 
 use api::limits::SECRET_BYTES;
@@ -27,7 +27,7 @@ pub async fn list(hub: &Remote, output: Output) -> Result<()> {
                 up.map(|up| format!("{up:#}")).unwrap_or_default(),
                 server.restarts.to_string(),
                 server.memory_bytes.map(|bytes| format!("{} MB", bytes >> 20)).unwrap_or_default(),
-                server.clients.join(", "),
+                Vec::from_iter(BTreeSet::from_iter(server.clients.iter().cloned())).join(", "),
                 server.secrets.join(", "),
                 built_in.or(server.url.clone()).unwrap_or_else(|| command_line(&server.command)),
             ]
