@@ -187,3 +187,21 @@ fn the_window_shows_stderr_live_and_signs_in_after_a_notification() {
     window.shows("[aria-label=wiki]", "Sign out");
     assert_eq!(world.ok(&["call", "wiki", "echo", r#"{"text":"in"}"#]), "in\n");
 }
+
+#[test]
+fn the_audit_view_follows_changes_and_leads_to_an_edited_call() {
+    let world = World::with_keyring().with_fixture();
+    world.ok(&["call", "fx", "echo", r#"{"text":"evidence"}"#]);
+    let window = Window::open(&world);
+    window.press("Audit");
+    window.press("Verify");
+    window.shows("main", "The chain is whole");
+    world.set_secret("fx", "TOKEN", "some-value");
+    window.shows("[aria-label=Changes]", "Set the secret TOKEN of fx.");
+
+    let db = rusqlite::Connection::open(world.home.join(".mcp-tray/audit.db")).unwrap();
+    db.execute_batch("UPDATE calls SET duration_ms = 1 WHERE tool = 'echo'").unwrap();
+    window.press("Verify");
+    window.press("Show the call");
+    window.shows("[aria-label=Arguments]", "evidence");
+}

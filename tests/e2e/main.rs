@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod app;
+mod audit;
 mod cli;
 mod conformance;
 mod doctor;

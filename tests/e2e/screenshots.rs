@@ -51,6 +51,8 @@ fn screenshots() {
         shoot("welcome", "What install will change");
         window.press("Servers");
         shoot("servers-empty", "mini-cc");
+        window.press("Audit");
+        shoot("audit-empty", "appear here");
         window.press("Clients");
         window.press("Install");
         shoot("clients-waiting", "Quit Claude");
@@ -105,6 +107,13 @@ fn screenshots() {
         shoot("mini-cc-empty", "Interpreters");
         window.press("Run");
         shoot("mini-cc", "Figures shown");
+        window.press("Audit");
+        window.press("Verify");
+        shoot("audit", "The chain is whole");
+        let db = rusqlite::Connection::open(world.home.join(".mcp-tray/audit.db")).unwrap();
+        db.execute_batch("UPDATE calls SET outcome = 'ok' WHERE tool = 'crash'").unwrap();
+        window.press("Verify");
+        shoot("audit-broken", "The chain is broken");
         window.press("Clients");
         window.press("Uninstall…");
         shoot("clients-uninstall", "returns to the file");

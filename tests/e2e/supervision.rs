@@ -75,27 +75,6 @@ fn subscriptions_return_as_soon_as_a_hub_does() {
 }
 
 #[test]
-fn every_call_that_a_server_saw_survives_a_hub_killed_under_load() {
-    let world = World::bare().with_fixture();
-    let mut peer = world.connect("fx");
-    for round in 0..3 {
-        let calls: Vec<u64> = (0..200)
-            .map(|n| peer.begin_call("echo", json!({ "text": format!("<{round}.{n}>") })))
-            .collect();
-        peer.reply(calls[0]);
-        kill(world.hub_pid());
-        calls[1..].iter().for_each(|&id| drop(peer.reply(id)));
-        // This one may meet the dead hub's socket; the next round cannot.
-        peer.request("ping", json!({}));
-    }
-    let (logged, witnessed) = (json!(world.log("tool:echo")).to_string(), world.witnessed());
-    for mark in witnessed.split(['<', '>']).skip(1).step_by(2).map(|mark| format!("<{mark}>")) {
-        assert!(logged.contains(&mark) && witnessed.matches(&mark).count() == 1, "{mark}");
-    }
-    assert!(witnessed.contains("<2.0>"));
-}
-
-#[test]
 fn the_whole_tree_ends_when_its_client_leaves_or_is_killed() {
     for is_killed in [false, true] {
         let world = World::bare().with_fixture();

@@ -1,14 +1,16 @@
 import "./activity.css";
 
-import { Inbox, Search, SearchX } from "lucide-react";
+import { Download, Inbox, Search, SearchX } from "lucide-react";
 import { type ReactElement, useEffect, useRef } from "react";
 
 import { Empty } from "../components/Empty";
+import { count } from "../components/format";
 import { Problem } from "../components/Notice";
 import { CallList } from "./CallList";
 import { CallPane } from "./CallPane";
 import type { Filter } from "./feed";
 import type { LiveCalls } from "./useCalls";
+import { useExport } from "./useExport";
 
 interface Props {
   calls: LiveCalls;
@@ -20,6 +22,8 @@ interface Props {
 
 export function Activity({ calls, filter, onFilter, selected, onSelect }: Props): ReactElement {
   const search = useRef<HTMLInputElement>(null);
+  const saving = useExport();
+  const problem = calls.error ?? saving.error;
   useEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
       if (event.key === "Escape") onSelect(undefined);
@@ -57,10 +61,21 @@ export function Activity({ calls, filter, onFilter, selected, onSelect }: Props)
             />
             Protocol
           </label>
+          <button
+            className="quiet"
+            title="Save the calls that match as CSV, JSON Lines or HTML"
+            disabled={saving.isPending}
+            onClick={() => saving.mutate(filter)}
+          >
+            <Download />
+            {saving.data && saving.variables === filter
+              ? `Saved ${count(saving.data.calls, "call")}`
+              : "Export…"}
+          </button>
         </div>
-        {calls.error && (
+        {problem && (
           <div className="padded">
-            <Problem error={calls.error} />
+            <Problem error={problem} />
           </div>
         )}
         {calls.rows?.length === 0 &&

@@ -1,7 +1,7 @@
 import { invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 
-import type { Api, Event, HubError } from "./types";
+import type { Api, Event, ExportFormat, HubError } from "./types";
 
 const observers = new Set<(event: Event) => void>();
 
@@ -15,6 +15,8 @@ export function ask<Name extends keyof Api>(
 
 export const startHub = (): Promise<void> => invoke("start_hub");
 export const pickFolder = (): Promise<string | null> => invoke("pick_folder");
+export const pickExportFile = (): Promise<{ path: string; format: ExportFormat } | null> =>
+  invoke("pick_export_file");
 export const quit = (): Promise<void> => invoke("quit");
 
 /** Hears of each call that is picked in the tray. Returns a function that stops hearing. */

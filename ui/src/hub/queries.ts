@@ -30,6 +30,7 @@ export function refresh(...queryKey: [] | [keyof Api, object?]): void {
 }
 
 observe((event) => {
+  if (["servers", "settings", "clients"].includes(event.changed)) refresh("ListChanges");
   switch (event.changed) {
     case "everything":
       return refresh();

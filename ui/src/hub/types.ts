@@ -16,6 +16,7 @@ from_server: boolean,
  */
 summary: string, outcome: Outcome, duration_ms: number | null, };
 export type CallTool = { client: string, server: string, tool: string, arguments: string, };
+export type Change = { time: string, text: string, };
 export type ChangeClient = { client: string, operation: Operation, dry_run: boolean, };
 export type Check = { key: string, tools: number | null, error: HubError | null, };
 export type ClientChange = { client: string, config_file: string, changes_file: boolean, entries: Array<EntryChange>, backup: string | null, checks: Array<Check>, warnings: Array<string>, };
@@ -54,12 +55,15 @@ command: Array<string>,
  * The names of the tokens that are, or will be, in the keyring.
  */
 secrets: Array<string>, note: string | null, };
+export type EraseCalls = { query: string, dry_run: boolean, };
 export type Event = { "changed": "everything" } | { "changed": "servers" } | { "changed": "settings" } | { "changed": "clients" } | { "changed": "log", server: string, } | { "changed": "calls", ids: Array<number>, };
+export type ExportFormat = "csv" | "jsonl" | "html";
 export type Finding = { subject: string, 
 /**
  * What was seen to work.
  */
 detail: string, fault: HubError | null, };
+export type Flaw = { call: number | null, text: string, };
 export type GetCall = { id: number, };
 export type GetServerLog = { name: string, };
 export type GetStatus = Record<symbol, never>;
@@ -101,6 +105,7 @@ protocol: boolean, before: number | null,
  * Look at these rows alone.
  */
 ids: Array<number> | null, limit: number, };
+export type ListChanges = { limit: number, };
 export type ListClients = Record<symbol, never>;
 export type ListServers = { measure: boolean, };
 export type MiniCcInfo = { 
@@ -128,6 +133,8 @@ export type RemoveSecret = { server: string, key: string, };
 export type RemoveServer = { name: string, };
 export type RevokeToken = { name: string, };
 export type RunSample = { client: string, };
+export type SaveLog = { query: string, protocol: boolean, format: ExportFormat, path: string, progress: boolean, };
+export type Saving = { calls: number, is_done: boolean, };
 export type ServerInfo = { name: string, state: ServerState, built_in: boolean, 
 /**
  * The program and its arguments.
@@ -171,6 +178,20 @@ export type ToolResult = {
  * The server's `result`, as it sent it.
  */
 json: string, is_error: boolean, };
+export type Verdict = { 
+/**
+ * How many were found as they were written, up to the flaw.
+ */
+calls: number, 
+/**
+ * The hash of the last link that was checked.
+ */
+head: string, 
+/**
+ * The first that there is.
+ */
+flaw: Flaw | null, };
+export type VerifyLog = Record<symbol, never>;
 export type Watch = Record<symbol, never>;
 
 export interface Api {
@@ -202,4 +223,8 @@ export interface Api {
   ListCalls: { request: ListCalls; reply: Array<CallSummary> };
   GetCall: { request: GetCall; reply: CallDetail | null };
   ReadLog: { request: ReadLog; reply: CallDetail | null };
+  SaveLog: { request: SaveLog; reply: Saving };
+  EraseCalls: { request: EraseCalls; reply: number };
+  VerifyLog: { request: VerifyLog; reply: Verdict };
+  ListChanges: { request: ListChanges; reply: Array<Change> };
 }

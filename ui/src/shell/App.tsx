@@ -1,11 +1,12 @@
 import "./shell.css";
 
 import { useQuery } from "@tanstack/react-query";
-import { lazy, type ReactElement, Suspense, useEffect, useState } from "react";
+import { lazy, type ReactElement, Suspense, useCallback, useEffect, useState } from "react";
 
 import { Activity } from "../activity/Activity";
 import type { Filter } from "../activity/feed";
 import { useCalls } from "../activity/useCalls";
+import { Audit } from "../audit/Audit";
 import { Clients } from "../clients/Clients";
 import { Problem } from "../components/Notice";
 import { onCallWanted } from "../hub/client";
@@ -39,14 +40,11 @@ export function App(): ReactElement {
     if (!isFirstRun) setSelected(selected ?? calls.rows?.[0]?.id);
   }
 
-  useEffect(
-    () =>
-      onCallWanted((id) => {
-        setView("Activity");
-        setSelected(id);
-      }),
-    [],
-  );
+  const showCall = useCallback((id: number) => {
+    setView("Activity");
+    setSelected(id);
+  }, []);
+  useEffect(() => onCallWanted(showCall), [showCall]);
 
   function showCallsOf(server: string): void {
     setFilter({ ...filter, query: /\s/.test(server) ? `server:"${server}"` : `server:${server}` });
@@ -59,6 +57,7 @@ export function App(): ReactElement {
     if (view === "Servers") return <Servers onShowCalls={showCallsOf} />;
     if (view === "Clients") return <Clients />;
     if (view === "mini-cc") return <MiniCc />;
+    if (view === "Audit") return <Audit onShowCall={showCall} />;
     if (isFirstRun) return <Welcome />;
     if (!calls.rows && !calls.error) return null;
     return (

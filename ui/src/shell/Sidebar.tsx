@@ -1,5 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
-import { Activity, AppWindow, CircleX, Power, Server, SquareTerminal } from "lucide-react";
+import {
+  Activity,
+  AppWindow,
+  CircleX,
+  Power,
+  Server,
+  ShieldCheck,
+  SquareTerminal,
+} from "lucide-react";
 import type { ReactElement } from "react";
 
 import icon from "../../../icons/icon.svg";
@@ -8,7 +16,13 @@ import { Status } from "../components/Status";
 import { quit } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 
-const VIEWS = { Activity, Servers: Server, Clients: AppWindow, "mini-cc": SquareTerminal };
+const VIEWS = {
+  Activity,
+  Servers: Server,
+  Clients: AppWindow,
+  "mini-cc": SquareTerminal,
+  Audit: ShieldCheck,
+};
 export type View = keyof typeof VIEWS;
 
 interface Props {

@@ -7,9 +7,11 @@ mod clients;
 mod error;
 mod home;
 pub mod limits;
+mod log;
 mod mini_cc;
 pub mod requests;
 mod servers;
+pub mod text;
 #[cfg(test)]
 mod typescript;
 
@@ -20,6 +22,7 @@ pub use clients::{
 };
 pub use error::{Code, Context, Error, Result};
 pub use home::Home;
+pub use log::{Change, ExportFormat, Flaw, Saving, Verdict};
 pub use mini_cc::{Confinement, Finding, Language, LanguageInfo, MiniCcInfo};
 pub use servers::{Control, MINI_CC, ServerInfo, ServerState};
 

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    CallDetail, CallId, CallSummary, Caller, ClientChange, ClientInfo, Control, Finding,
-    MiniCcInfo, Operation, ServerInfo,
+    CallDetail, CallId, CallSummary, Caller, Change, ClientChange, ClientInfo, Control,
+    ExportFormat, Finding, MiniCcInfo, Operation, Saving, ServerInfo, Verdict,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -118,6 +118,19 @@ requests! {
     GetCall { id: CallId } -> Option<CallDetail>;
     /// Streams the newest `limit` matching calls (0: all), oldest first, then `None`.
     ReadLog { query: String, after: CallId, limit: u32, follow: bool } -> Option<CallDetail>;
+    /// Writes the matching calls to a file. With `progress`, replies come until one is done.
+    SaveLog {
+        query: String,
+        protocol: bool,
+        format: ExportFormat,
+        path: String,
+        progress: bool,
+    } -> Saving;
+    /// Gives how many calls match.
+    EraseCalls { query: String, dry_run: bool } -> usize;
+    VerifyLog {} -> Verdict;
+    /// The newest `limit` (0: all), oldest first.
+    ListChanges { limit: u32 } -> Vec<Change>;
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

@@ -4,20 +4,28 @@
 //! a killed hub at the cost of one write. A background thread moves the journal and the outcomes
 //! into SQLite in batches. Every query first does that itself, so it misses no answered call.
 
+mod chain;
+#[cfg(test)]
+mod chain_tests;
+mod export;
 mod journal;
 mod payload;
 mod query;
 mod reader;
 mod recorder;
+mod removal;
 mod store;
 #[cfg(test)]
 mod tests;
+mod verify;
 
 use api::{Code, Error};
+pub use export::Export;
 pub use payload::record_of;
 pub use query::Query;
 pub use reader::{Reader, Selection};
 pub use recorder::{Audit, Origin};
+pub use removal::Retention;
 
 fn unavailable(error: impl std::fmt::Display) -> Error {
     Error::new(

@@ -1,11 +1,17 @@
 //! What the log reads out of stored messages.
 
+use std::borrow::Cow;
+
+use api::limits::MIB;
 use api::{CallDetail, CallRecord, Code, Outcome};
 use relay::{Message, json};
 use serde_json::value::RawValue;
 
 const SUMMARY_CHARS: usize = 160;
 const NAME_CHARS: usize = 256;
+const MOST_BYTES: usize = 8 * MIB;
+/// What is kept of a payload that is larger.
+const START_BYTES: usize = MIB;
 
 #[derive(Default)]
 pub struct Description {
@@ -101,6 +107,28 @@ pub fn outcome_of(reply: &[u8]) -> Outcome {
         Outcome::InputRequired
     } else {
         Outcome::Ok
+    }
+}
+
+/// The message, with a payload that is past the limit replaced by its size, hash and start.
+pub fn within_limit(message: &[u8]) -> Cow<'_, [u8]> {
+    if message.len() <= MOST_BYTES {
+        return message.into();
+    }
+    let stub = |text: &str| {
+        let (hash, start) =
+            (blake3::hash(text.as_bytes()), &text[..text.floor_char_boundary(START_BYTES)]);
+        let cut =
+            serde_json::json!({ "bytes": text.len(), "blake3": hash.to_string(), "start": start });
+        format!(r#"{{"mcp-tray/cut":{cut}}}"#)
+    };
+    let text = String::from_utf8_lossy(message);
+    let payload =
+        Message::parse(&text).and_then(|it| it.result.or(it.error).or(tool_and_arguments(&it).1));
+    match payload.filter(|payload| text.len() - payload.get().len() <= START_BYTES) {
+        Some(payload) if payload.get().len() <= MOST_BYTES => message.into(),
+        Some(payload) => json::replace(&text, payload, &stub(payload.get())).into_bytes().into(),
+        None => stub(&text).into_bytes().into(),
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Query {
     pub(crate) conditions: Vec<(String, Value)>,
     /// Text that the payloads must, or must not, contain.
     words: Vec<(Regex, bool)>,
+    /// Whether it has terms, and each has a value.
+    pub is_complete: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -28,14 +30,16 @@ struct Term {
 
 impl Query {
     pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Self> {
-        let terms = split(text);
+        let mut terms = split(text);
+        let is_complete =
+            terms.extract_if(.., |term| term.value.is_empty()).count() == 0 && !terms.is_empty();
         if terms.len() > MOST_TERMS {
             return Err(Error::invalid(
                 format!("A query may have {MOST_TERMS} terms."),
                 "Quote a long phrase.",
             ));
         }
-        let mut query = Self::default();
+        let mut query = Self { is_complete, ..Self::default() };
         for Term { negated, key, value } in terms {
             let Some(key) = key else {
                 let word = RegexBuilder::new(&regex::escape(&value)).case_insensitive(true).build();
@@ -88,13 +92,11 @@ fn split(text: &str) -> Vec<Term> {
             Some(quoted) => quoted.split_once('"').unwrap_or((quoted, "")),
             None => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
         };
-        if !value.is_empty() {
-            terms.push(Term {
-                negated: unsigned.is_some(),
-                key: keyed.map(|(key, _)| key),
-                value: value.into(),
-            });
-        }
+        terms.push(Term {
+            negated: unsigned.is_some(),
+            key: keyed.map(|(key, _)| key),
+            value: value.into(),
+        });
         rest = after.trim_start();
     }
     terms

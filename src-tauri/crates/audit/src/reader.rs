@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use api::{CallDetail, CallId, CallSummary, Result};
+use api::{CallDetail, CallId, CallSummary, Change, Result, Verdict};
 use rusqlite::types::{Type, Value};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params_from_iter};
 
@@ -44,6 +44,17 @@ impl Reader {
 
     pub fn detail(&self, call: CallSummary) -> Result<CallDetail> {
         self.with_messages(call).map_err(unavailable)
+    }
+
+    pub fn verify(&self) -> Result<Verdict> {
+        crate::verify::verify(&self.db).map_err(unavailable)
+    }
+
+    /// The last `limit` changes (0: all), oldest first.
+    pub fn changes(&self, limit: u32) -> Result<Vec<Change>> {
+        let limit = if limit == 0 { usize::MAX } else { limit as usize };
+        let notes = crate::chain::notes(&self.db, limit).map_err(unavailable)?;
+        Ok(notes.into_iter().rev().map(|note| note.change).collect())
     }
 
     fn select(

@@ -12,8 +12,10 @@ use parking_lot::Mutex;
 use redact::SharedMasker;
 use relay::{Ending, Side};
 
+use crate::chain::Note;
 use crate::journal::{Entry, Header, Journal};
-use crate::store::{Batch, Finished, Store};
+use crate::removal::{self, Retention};
+use crate::store::{self, Batch, Finished, Store};
 use crate::{Reader, payload, unavailable};
 
 /// How long the writer lets a batch grow. This bounds how late the window sees a call.
@@ -41,6 +43,8 @@ pub struct Audit {
     intake: Mutex<Intake>,
     writer: Mutex<Writer>,
     wake_writer: SyncSender<()>,
+    /// `None` keeps everything.
+    retention: Mutex<Option<Retention>>,
     damage: Option<Error>,
     problem: Mutex<Option<Error>>,
     on_written: Box<dyn Fn(Vec<CallId>) + Send + Sync>,
@@ -90,6 +94,7 @@ impl Audit {
             }),
             writer: Mutex::new(Writer { store, journal: second, batch: Batch::default() }),
             wake_writer,
+            retention: Mutex::default(),
             damage,
             problem: Mutex::default(),
             on_written: Box::new(on_written),
@@ -101,6 +106,7 @@ impl Audit {
                 while weak.upgrade().is_some_and(|audit| audit.flush().is_err()) {
                     std::thread::sleep(RETRY);
                 }
+                weak.upgrade().inspect(|audit| audit.trim());
             }
         });
         Ok(audit)
@@ -152,9 +158,40 @@ impl Audit {
         if let Ending::Answered(reply) = &ending {
             intake.batch.bytes += reply.len();
         }
-        let duration_ms = duration.as_micros() as f64 / 1000.0;
+        let duration_ms = Some(duration.as_micros() as f64 / 1000.0);
         intake.batch.endings.push(Finished { id, ending, duration_ms });
         let _ = self.wake_writer.try_send(());
+    }
+
+    /// Puts a change that the user made on record.
+    pub fn note(&self, text: &str) {
+        let note = Note::now(self.masker.get().text(text).into());
+        self.intake.lock().batch.notes.push(note);
+        let _ = self.wake_writer.try_send(());
+    }
+
+    /// The limits are looked at now and after each write, so an idle log needs no timer.
+    pub fn keep(&self, retention: Retention) {
+        if self.retention.lock().replace(retention) != Some(retention) {
+            let _ = self.wake_writer.try_send(());
+        }
+    }
+
+    /// One step at a time, with the calls that came meanwhile written between.
+    fn trim(&self) {
+        let Some(retention) = *self.retention.lock() else { return };
+        let now = jiff::Timestamp::now().as_microsecond();
+        let trimmed = removal::trim(&mut self.writer.lock().store.db, retention, now);
+        match trimmed {
+            Ok(false) => {}
+            Ok(true) => drop(self.wake_writer.try_send(())),
+            Err(error) => *self.problem.lock() = Some(unavailable(error)),
+        }
+    }
+
+    /// Removes these calls, which are in order, from the disk.
+    pub fn erase(&self, ids: &[CallId]) -> Result<()> {
+        removal::erase(&mut self.writer.lock().store.db, ids).map_err(unavailable)
     }
 
     /// Writes everything noted so far to the database.
@@ -175,13 +212,17 @@ impl Audit {
     fn write(&self, writer: &mut Writer) -> Result<()> {
         if !writer.batch.is_empty() {
             writer.store.write(&writer.batch, &self.masker.get()).map_err(unavailable)?;
-            (self.on_written)(std::mem::take(&mut writer.batch).ids());
+            let ids = std::mem::take(&mut writer.batch).ids();
+            if !ids.is_empty() {
+                (self.on_written)(ids);
+            }
         }
         writer.journal.clear().map_err(unavailable)
     }
 
     pub fn close(&self) -> Result<()> {
-        self.flush().and_then(|()| self.writer.lock().store.checkpoint().map_err(unavailable))
+        self.flush()
+            .and_then(|()| store::checkpoint(&self.writer.lock().store.db).map_err(unavailable))
     }
 
     /// Why the last write failed, or else what was wrong with the log when it was opened.

@@ -28,3 +28,15 @@ CREATE TABLE messages (
 ) STRICT;
 
 CREATE INDEX messages_by_call ON messages (call);
+
+-- The hash chain: a link for each request, each ending, and each change that the user made.
+CREATE TABLE chain (
+    link   INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind   TEXT NOT NULL, -- 'request', 'ending' or 'change'
+    call   INTEGER,       -- its row may have been erased since
+    change TEXT,          -- JSON: time, text, and for a removal which calls went
+    digest BLOB NOT NULL, -- BLAKE3 of the columns that chain.rs lists for its kind
+    hash   BLOB NOT NULL  -- BLAKE3 of the previous hash, kind, call and digest
+) STRICT;
+
+CREATE INDEX chain_changes ON chain (link) WHERE change IS NOT NULL;

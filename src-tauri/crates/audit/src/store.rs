@@ -6,8 +6,9 @@ use std::path::Path;
 use api::{CallId, Code, Error, Outcome, Result};
 use redact::Masker;
 use relay::Ending;
-use rusqlite::{Connection, ErrorCode, Transaction, params};
+use rusqlite::{Connection, ErrorCode, Row, Transaction, TransactionBehavior, params};
 
+use crate::chain::{Chain, ENDING, Note, REQUEST};
 use crate::journal::Entry;
 use crate::{payload, unavailable};
 
@@ -19,20 +20,21 @@ const COMPRESS_FROM: usize = 512;
 pub struct Finished {
     pub id: CallId,
     pub ending: Ending,
-    pub duration_ms: f64,
+    pub duration_ms: Option<f64>,
 }
 
 #[derive(Default)]
 pub struct Batch {
     pub requests: Vec<Entry>,
     pub endings: Vec<Finished>,
+    pub notes: Vec<Note>,
     /// The memory that its messages hold.
     pub bytes: usize,
 }
 
 impl Batch {
     pub fn is_empty(&self) -> bool {
-        self.requests.is_empty() && self.endings.is_empty()
+        self.requests.is_empty() && self.endings.is_empty() && self.notes.is_empty()
     }
 
     pub fn ids(&self) -> Vec<CallId> {
@@ -45,7 +47,7 @@ impl Batch {
 }
 
 pub struct Store {
-    db: Connection,
+    pub db: Connection,
 }
 
 impl Store {
@@ -92,7 +94,8 @@ impl Store {
         // Vacuuming can only be turned on before the first table exists.
         db.execute_batch(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-             PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -1024;",
+             PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -1024;
+             PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
         )
         .map_err(failed)?;
         for (step, next) in steps.iter().zip(version + 1..) {
@@ -109,26 +112,33 @@ impl Store {
         masker: &Masker,
     ) -> rusqlite::Result<CallId> {
         let last_id = |db: &Connection| {
-            db.query_row("SELECT coalesce(max(seq), 0) FROM sqlite_sequence", [], |row| {
-                row.get::<_, CallId>(0)
-            })
+            db.query_row(
+                "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'calls'",
+                [],
+                |row| row.get::<_, CallId>(0),
+            )
         };
         let stored = last_id(&self.db)?;
         requests.retain(|entry| entry.header.id > stored);
+        requests.sort_by_key(|entry| entry.header.id);
         self.write(&Batch { requests, ..Batch::default() }, masker)?;
-        self.db
-            .execute("UPDATE calls SET outcome = 'interrupted' WHERE outcome = 'pending'", [])?;
+        let interrupted = |row: &Row| {
+            let ending = Ending::Unanswered(Outcome::Interrupted);
+            Ok(Finished { id: row.get(0)?, ending, duration_ms: None })
+        };
+        let endings = self
+            .db
+            .prepare("SELECT id FROM calls WHERE outcome = 'pending'")?
+            .query_map([], interrupted)?
+            .collect::<Result<_, _>>()?;
+        self.write(&Batch { endings, ..Batch::default() }, masker)?;
         Ok(last_id(&self.db)? + 1)
     }
 
-    /// Leaves everything in the one file, which is what people copy.
-    pub fn checkpoint(&self) -> rusqlite::Result<()> {
-        self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
-    }
-
     pub fn write(&mut self, batch: &Batch, masker: &Masker) -> rusqlite::Result<()> {
-        let tx = self.db.transaction()?;
-        let mut endings: HashMap<CallId, (Outcome, f64)> = batch
+        let tx = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let mut chain = Chain::end_of(&tx)?;
+        let mut endings: HashMap<CallId, (Outcome, Option<f64>)> = batch
             .endings
             .iter()
             .map(|end| (end.id, (outcome(&end.ending), end.duration_ms)))
@@ -137,18 +147,31 @@ impl Store {
             // Most calls end within their batch, which saves the update.
             insert_call(&tx, entry, endings.remove(&entry.header.id))?;
             insert_message(&tx, entry.header.id, "request", &entry.message)?;
+            chain.add_call(REQUEST, entry.header.id)?;
         }
-        for (id, (outcome, duration_ms)) in endings {
-            tx.prepare_cached("UPDATE calls SET outcome = ?, duration_ms = ? WHERE id = ?")?
-                .execute(params![outcome.to_string(), duration_ms, id])?;
-        }
-        for finished in &batch.endings {
-            if let Ending::Answered(reply) | Ending::Failed(_, reply) = &finished.ending {
-                insert_message(&tx, finished.id, "reply", &masker.json(reply.trim_ascii()))?;
+        for Finished { id, ending, .. } in &batch.endings {
+            if let Some((outcome, duration_ms)) = endings.get(id) {
+                let updated = tx
+                    .prepare_cached("UPDATE calls SET outcome = ?, duration_ms = ? WHERE id = ?")?
+                    .execute(params![outcome.to_string(), duration_ms, id])?;
+                // It was erased while it ran.
+                if updated == 0 {
+                    continue;
+                }
             }
+            if let Ending::Answered(reply) | Ending::Failed(_, reply) = ending {
+                insert_message(&tx, *id, "reply", &masker.json(reply.trim_ascii()))?;
+            }
+            chain.add_call(ENDING, *id)?;
         }
+        batch.notes.iter().try_for_each(|note| chain.add_note(note))?;
         tx.commit()
     }
+}
+
+/// Leaves everything in the one file, which is what people copy.
+pub fn checkpoint(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
 }
 
 fn outcome(ending: &Ending) -> Outcome {
@@ -161,7 +184,7 @@ fn outcome(ending: &Ending) -> Outcome {
 fn insert_call(
     tx: &Transaction,
     entry: &Entry,
-    ending: Option<(Outcome, f64)>,
+    ending: Option<(Outcome, Option<f64>)>,
 ) -> rusqlite::Result<usize> {
     let (header, request) = (&entry.header, payload::describe(&entry.message));
     let (outcome, duration_ms) = ending.unzip();
@@ -182,7 +205,7 @@ fn insert_call(
         request.protocol,
         request.summary,
         outcome.unwrap_or(Outcome::Pending).to_string(),
-        duration_ms,
+        duration_ms.flatten(),
     ])
 }
 
@@ -192,6 +215,7 @@ fn insert_message(
     kind: &str,
     message: &[u8],
 ) -> rusqlite::Result<usize> {
+    let message = &*payload::within_limit(message);
     let compressed = (message.len() >= COMPRESS_FROM)
         .then(|| zstd::bulk::compress(message, 1))
         .transpose()

@@ -8,24 +8,24 @@ use serde_json::{Value, json};
 
 use crate::{Audit, Origin, Query, Selection};
 
-fn open(folder: &Path) -> Arc<Audit> {
+pub fn open(folder: &Path) -> Arc<Audit> {
     let masker = SharedMasker::default();
     masker.learn(["hunter22"]);
     Audit::open(&folder.join("audit.db"), masker, |_| {}).unwrap()
 }
 
-fn ask(audit: &Audit, server: &str, tool: &str, arguments: &str) -> CallId {
+pub fn ask(audit: &Audit, server: &str, tool: &str, arguments: &str) -> CallId {
     let request = format!(
         r#"{{"id":1,"method":"tools/call","params":{{"name":"{tool}","arguments":{arguments}}}}}"#
     );
     audit.record(&mut Origin::new(server), Side::Client, "editor", request.into()).unwrap()
 }
 
-fn answer(audit: &Audit, id: CallId, result: Value) {
+pub fn answer(audit: &Audit, id: CallId, result: Value) {
     audit.finish(id, Ending::Answered(json!({ "id": 1, "result": result }).to_string().into()));
 }
 
-fn find(audit: &Audit, query: &str) -> Vec<CallSummary> {
+pub fn find(audit: &Audit, query: &str) -> Vec<CallSummary> {
     let query = Query::parse(query, &jiff::ZonedDateTime::now()).unwrap();
     audit.reader().unwrap().newest(&Selection { query, ..Selection::default() }, 100).unwrap()
 }

@@ -4,6 +4,7 @@ mod edit;
 mod http;
 mod keyring;
 pub mod keyring_helper;
+mod log;
 mod mini_cc;
 mod model;
 mod parts;
@@ -12,6 +13,7 @@ mod server;
 pub use edit::Draft;
 pub use http::{Http, Network};
 pub use keyring::{Keyring, SecretId};
+pub use log::Log;
 pub use mini_cc::{MOST_SECONDS, MiniCc};
 pub use model::Config;
 pub use server::{

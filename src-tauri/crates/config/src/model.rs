@@ -4,7 +4,7 @@ use std::path::Path;
 use api::{Code, Error, Result};
 use serde::Deserialize;
 
-use crate::{Http, MiniCc, Network, SecretId, Server, check_server_name};
+use crate::{Http, Log, MiniCc, Network, SecretId, Server, check_server_name};
 
 pub const FORMAT_VERSION: i64 = 1;
 
@@ -16,6 +16,7 @@ pub struct Config {
     pub stopped: BTreeSet<String>,
     #[serde(rename = "mini-cc")]
     pub mini_cc: MiniCc,
+    pub log: Log,
     pub http: Http,
     pub network: Network,
     pub servers: BTreeMap<String, Server>,

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::connection::{Connection, Target};
-use crate::handlers::{call, clients, doctor, log, observe, secrets, servers};
+use crate::handlers::{call, clients, doctor, keeping, log, observe, secrets, servers};
 use crate::state::{Hub, Stage};
 use crate::{blocking, sign_ins};
 
@@ -104,6 +104,10 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         }
         Request::ListCalls(request) => run!(log::list(&hub, request)),
         Request::GetCall(request) => run!(log::get(&hub, request.id)),
+        Request::SaveLog(request) => keeping::save(&hub, &caller, request, link).await,
+        Request::EraseCalls(request) => run!(keeping::erase(&hub, request)),
+        Request::VerifyLog(_) => run!(hub.audit.reader()?.verify()),
+        Request::ListChanges(request) => run!(hub.audit.reader()?.changes(request.limit)),
         Request::ReadLog(request) => log::stream(&hub, request, link).await,
     }
 }

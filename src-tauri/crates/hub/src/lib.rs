@@ -1,5 +1,6 @@
 //! The hub: the one process that owns servers, the audit log and secrets for a data folder.
 
+mod changes;
 mod connection;
 mod dispatch;
 mod handlers;

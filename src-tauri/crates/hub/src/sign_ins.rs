@@ -103,6 +103,7 @@ pub async fn begin(hub: Arc<Hub>, caller: Caller, name: String) -> Result<String
     let attempt = tokio::spawn(async move {
         let signed_in = sign_in.finish().await;
         let noted = move || {
+            editor.audit.note(&format!("Signed in to {server}."));
             editor.registry.set_error(&server, None);
             editor.edit(|draft| {
                 draft.set_has_secret(&server, SIGN_IN_KEY, true);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use api::requests::{Event, HubStatus};
 use api::{Environment, Error, Home, Result};
-use audit::Audit;
+use audit::{Audit, Retention};
 use config::{Config, Draft, Keyring};
 use parking_lot::Mutex;
 use redact::SharedMasker;
@@ -40,6 +40,8 @@ pub struct Hub {
     pub events: broadcast::Sender<Event>,
     /// The last good config, and what is wrong with the file now.
     config: Mutex<(Arc<Config>, Option<Error>)>,
+    /// Whether config.toml has ever been read. Until then the settings are not the user's.
+    has_config: AtomicBool,
     editing: Mutex<()>,
     /// When the keyring began to be read for the masker, while that lasts.
     reading_secrets: watch::Sender<Option<tokio::time::Instant>>,
@@ -63,6 +65,7 @@ impl Hub {
             sign_ins: SignIns::default(),
             http: HttpEndpoint::default(),
             config: Mutex::default(),
+            has_config: AtomicBool::default(),
             editing: Mutex::default(),
             reading_secrets: watch::Sender::default(),
             busy: AtomicUsize::default(),
@@ -110,6 +113,15 @@ impl Hub {
             Ok(config) => (Arc::new(config), None),
             Err(problem) => (current.0.clone(), Some(problem)),
         };
+        if let (config, None) = &fresh {
+            let (days, megabytes) = (config.log.keep_days.get(), config.log.keep_mib.get());
+            if self.has_config.swap(true, Ordering::SeqCst) && fresh != *current {
+                crate::changes::between(&current.0, config)
+                    .iter()
+                    .for_each(|it| self.audit.note(it));
+            }
+            self.audit.keep(Retention { days, megabytes });
+        }
         if fresh != *current {
             let before = std::mem::replace(&mut *current, fresh).0;
             let after = current.0.clone();

@@ -45,6 +45,33 @@ Examples:
         #[arg(long)]
         follow: bool,
     },
+    /// Write out the calls that match a query
+    Export {
+        /// Terms that must all hold, as in `log`
+        query: Vec<String>,
+        #[arg(long, value_name = "csv|jsonl|html")]
+        format: api::ExportFormat,
+        /// A file to write, in place of stdout
+        #[arg(long, value_name = "FILE")]
+        output: Option<String>,
+    },
+    /// Check that nothing in the log has been changed or removed
+    Verify,
+    /// Show changes to servers, settings, secrets and installs
+    Changes {
+        /// How many of the newest to show; 0 shows all
+        #[arg(long, default_value_t = 100, value_name = "N")]
+        limit: u32,
+    },
+    /// Remove the calls that match a query for good, leaving a note
+    Erase {
+        /// Terms that must all hold, as in `log`
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// Do not ask first
+        #[arg(long)]
+        yes: bool,
+    },
     /// Show the servers and their state
     List,
     /// Save a server; tokens among its variables and arguments go to the keyring
@@ -180,7 +207,9 @@ impl Cli {
     pub fn from_arguments() -> Self {
         let mut arguments: Vec<_> = std::env::args_os().collect();
         let command = arguments.iter().skip(1).find(|argument| *argument != "--json");
-        if command.is_some_and(|command| command == "log") {
+        if command
+            .is_some_and(|command| ["log", "export", "erase"].iter().any(|name| command == name))
+        {
             for argument in &mut arguments {
                 let is_term =
                     |text: &str| text.starts_with('-') && !text.starts_with("--") && text != "-h";

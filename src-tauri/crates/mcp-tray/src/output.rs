@@ -1,9 +1,10 @@
 //! Printing. Text from servers and models must stay text in a terminal.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
-use api::Error;
+use api::text::{harmless, harmless_json};
+use api::{Error, Result};
 use serde::Serialize;
 
 #[derive(Clone, Copy)]
@@ -42,13 +43,29 @@ pub fn print(text: impl Display) {
     write_line(&harmless(&text.to_string()));
 }
 
-/// JSON escapes most control characters itself. The rest can only stand within its strings.
 pub fn print_json(json: &str) {
-    write_line(&escape(
-        json,
-        |c| c > '\x7e' && is_deceptive(c),
-        |c| format!("\\u{:04x}", c as u32),
-    ));
+    write_line(&harmless_json(json));
+}
+
+pub fn confirmed() -> Result<bool> {
+    let (stdin, mut answer) = (std::io::stdin(), String::new());
+    eprint!("\nGo ahead? [y/N] ");
+    if stdin.read_line(&mut answer).unwrap_or(0) == 0 && !stdin.is_terminal() {
+        eprintln!();
+        return Err(Error::invalid(
+            "Nobody confirmed the change, so nothing was written.",
+            "Pass --yes to go ahead without asking.",
+        ));
+    }
+    let agreed = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
+    if !agreed {
+        eprintln!("Nothing was changed.");
+    }
+    Ok(agreed)
+}
+
+pub fn local_time(time: jiff::Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
 }
 
 pub fn warn(warnings: &[String]) {
@@ -62,23 +79,6 @@ fn write_line(line: &str) {
         // Whoever reads has had enough, as `head` has.
         std::process::exit(0);
     }
-}
-
-fn harmless(text: &str) -> String {
-    escape(text, |c| is_deceptive(c) && c != '\n' && c != '\t', |c| c.escape_default().to_string())
-}
-
-/// Control characters, and those that reorder the text around them.
-fn is_deceptive(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn escape(text: &str, needs_it: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        if needs_it(c) { escaped.push_str(&spell(c)) } else { escaped.push(c) }
-    }
-    escaped
 }
 
 /// Keeps a name from starting a line of its own.

@@ -94,16 +94,23 @@ impl Masker {
     pub fn json<'a>(&self, json: &'a [u8]) -> Cow<'a, [u8]> {
         static SCALAR: LazyLock<Regex> =
             LazyLock::new(|| any_of([r#""(?:[^"\\]|\\.)*""#, r"-?\d[\d.eE+-]*"].into_iter()));
+        static KEY: LazyLock<Regex> = LazyLock::new(|| any_of([shapes::SECRET_KEY].into_iter()));
         if !self.suspect.is_match(json) {
             return json.into();
         }
         let (mut masked, mut copied) = (Vec::new(), 0);
-        for scalar in SCALAR.find_iter(json).filter(|found| self.suspect.is_match(found.as_bytes()))
-        {
+        let named: BTreeSet<usize> = KEY.find_iter(json).map(|key| key.end()).collect();
+        for scalar in SCALAR.find_iter(json) {
+            let is_named = named.contains(&scalar.start()) && scalar.as_bytes() != b"\"\"";
+            if !is_named && !self.suspect.is_match(scalar.as_bytes()) {
+                continue;
+            }
             // Read as bytes, because a `String` refuses the lone surrogates that JSON allows.
             let decoded = serde_json::from_slice::<serde_bytes::ByteBuf>(scalar.as_bytes());
             let text = String::from_utf8_lossy(decoded.as_ref().map_or(scalar.as_bytes(), |b| b));
-            if let Cow::Owned(text) = self.text(&text) {
+            if let Cow::Owned(text) =
+                if is_named { MASK.to_owned().into() } else { self.text(&text) }
+            {
                 masked.extend_from_slice(&json[copied..scalar.start()]);
                 masked.extend_from_slice(serde_json::Value::String(text).to_string().as_bytes());
                 copied = scalar.end();
@@ -212,6 +219,19 @@ mod tests {
         check(&["p@ss word"], r#""x=p%40ss%20word""#, r#""x=[masked]""#);
         check(&["hunter22"], r#""\ud800 hunter22""#, "\"\u{fffd}\u{fffd}\u{fffd} [masked]\"");
         check(&[], &format!(r#""a\nghp_{}""#, "x".repeat(36)), r#""a\n[masked]""#);
+    }
+
+    #[test]
+    fn a_value_under_a_telling_name_is_masked_at_any_depth() {
+        let mut pair =
+            ["a b", MASK].map(|value| json!({ "dbPassword": value, "max_tokens": 9, "z": "" }));
+        for _ in 0..4 {
+            check(&[], &pair[0].to_string(), &pair[1].to_string());
+            pair = pair.map(|inner| json!({ "text": inner.to_string() }));
+        }
+        let schema =
+            r#"{"password":{"type":"string"},"secret":true,"api_key":"","nextPageToken":"a"}"#;
+        check(&[], schema, schema);
     }
 
     #[test]

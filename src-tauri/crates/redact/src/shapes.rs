@@ -58,11 +58,21 @@ const SHAPES: &[Shape] = &[
     ),
 ];
 
+/// The end of a JSON key whose value is a secret. A bare `token` is more often a cursor or a word.
+macro_rules! secret_key {
+    () => {
+        r#"(?i:passw(?:or)?d|passphrase|secret|(?:api|secret|private|access)[_-]?key|(?:access|refresh|auth|api|session)[_-]?token|authorization)\\*"\s*:\s*"#
+    };
+}
+pub const SECRET_KEY: &str = secret_key!();
+
 /// Tokens known by what stands around them. The one group is the token.
 const IN_CONTEXT: &[&str] = &[
     r#"://[^\s/:@"\\]*:([^\s/"\\]+)@"#,
     r"hooks\.slack\.com/services/([\w/]{20,})",
     r"discord(?:app)?\.com/api/webhooks/([\w/-]{20,})",
+    concat!(secret_key!(), r#""((?:[^"\\]|\\.)+)""#),
+    concat!(secret_key!(), r#"\\+"((?:[^"\\]|\\+[^"\\])+)\\+""#),
     r"[Bb]earer +([\w.~+/-]{20,}=*)",
     r"[?&](?i:api_?key|access_token|token|secret|password)=([\w.~%+-]{8,})",
 ];

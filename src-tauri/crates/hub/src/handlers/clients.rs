@@ -75,6 +75,12 @@ pub async fn change(
     })
     .await?;
     if !request.dry_run {
+        if change.changes_file {
+            hub.audit.note(&match request.operation {
+                Operation::Install => format!("Installed into {}.", client.name),
+                Operation::Uninstall => format!("Uninstalled from {}.", client.name),
+            });
+        }
         let _ = hub.events.send(Event::Clients);
         change.checks = check_all(&hub, client, &env, launchers).await;
     }

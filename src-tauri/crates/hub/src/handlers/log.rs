@@ -15,7 +15,7 @@ const PAGE: usize = 256;
 /// A followed call is printed when it ends, and also before that if it takes this long.
 const SLOW: Duration = Duration::from_secs(1);
 
-fn selection(query: &str) -> Result<Selection> {
+pub fn selection(query: &str) -> Result<Selection> {
     Ok(Selection {
         query: Query::parse(query, &jiff::ZonedDateTime::now())?,
         ..Selection::default()

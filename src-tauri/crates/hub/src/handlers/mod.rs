@@ -6,6 +6,7 @@ pub mod clients;
 pub mod doctor;
 mod examine;
 mod install;
+pub mod keeping;
 pub mod log;
 pub mod observe;
 pub mod secrets;

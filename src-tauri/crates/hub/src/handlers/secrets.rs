@@ -27,6 +27,7 @@ pub fn set(hub: &Arc<Hub>, SetSecret { server, key, value }: SetSecret) -> Resul
         draft.save()?;
         plain.map_or(Ok(()), |old| super::install::scrub(&hub.home, &id, &old))
     })?;
+    hub.audit.note(&format!("Set the secret {key} of {server}."));
     hub.registry.order(&server, |orders| orders.revision += 1);
     Ok(())
 }
@@ -50,6 +51,7 @@ pub fn remove(hub: &Arc<Hub>, RemoveSecret { server, key }: &RemoveSecret) -> Re
             ));
         }
         hub.keyring.delete(&[SecretId::new(server, key)])?;
+        hub.audit.note(&format!("Removed the secret {key} of {server}."));
         draft.set_has_secret(server, key, false);
         draft.save()
     })

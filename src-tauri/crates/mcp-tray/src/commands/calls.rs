@@ -92,8 +92,7 @@ async fn print_calls(hub: &Remote, output: Output, request: &mut ReadLog) -> Res
 }
 
 fn row(call: &CallSummary) -> String {
-    let time =
-        call.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string();
+    let time = output::local_time(call.time);
     let duration = call.duration_ms.map(|ms| format!("{ms:.1} ms")).unwrap_or_default();
     let arrow = if call.from_server { "←" } else { "→" };
     let CallSummary { id, client, server, summary, .. } = call;

@@ -1,5 +1,3 @@
-use std::io::IsTerminal;
-
 use api::requests::{AwaitClientExit, ChangeClient, ListClients};
 use api::{
     Check, ClientChange, ClientInfo, ClientState, Code, EntryAction, EntryChange, Error, Operation,
@@ -48,7 +46,7 @@ pub async fn change(
                 false => unchanged(preview, operation),
             });
             output::warn(&preview.warnings);
-            if arguments.dry_run || !confirmed()? {
+            if arguments.dry_run || !output::confirmed()? {
                 return Ok(());
             }
         }
@@ -88,23 +86,6 @@ pub async fn change(
         .filter_map(|check| Some(format!("{}: {}", check.key, check.error.as_ref()?)));
     output::warn(&change.warnings.iter().cloned().chain(failures).collect::<Vec<_>>());
     Ok(())
-}
-
-fn confirmed() -> Result<bool> {
-    let (stdin, mut answer) = (std::io::stdin(), String::new());
-    eprint!("\nGo ahead? [y/N] ");
-    if stdin.read_line(&mut answer).unwrap_or(0) == 0 && !stdin.is_terminal() {
-        eprintln!();
-        return Err(Error::invalid(
-            "Nobody confirmed the change, so nothing was written.",
-            "Pass --yes to go ahead without asking.",
-        ));
-    }
-    let agreed = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
-    if !agreed {
-        eprintln!("Nothing was changed.");
-    }
-    Ok(agreed)
 }
 
 fn unchanged(change: &ClientChange, operation: Operation) -> String {

@@ -5,6 +5,7 @@ mod calls;
 mod clients;
 mod doctor;
 mod hub;
+mod keeping;
 mod servers;
 
 use std::process::ExitCode;
@@ -36,6 +37,13 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Log { query, limit, follow } => {
             calls::log(hub, output, &query, limit, follow).await
         }
+        Command::Verify => return keeping::verify(hub, output).await,
+        Command::Changes { limit } => keeping::changes(hub, output, limit).await,
+        Command::Erase { query, yes } => keeping::erase(hub, output, query.join(" "), yes).await,
+        Command::Export { query, format, output: Some(path) } => {
+            keeping::save(hub, output, query.join(" "), format, path).await
+        }
+        Command::Export { query, format, .. } => keeping::print(hub, query.join(" "), format).await,
         Command::Clients => clients::list(hub, output).await,
         Command::Install(arguments) => {
             clients::change(hub, output, Operation::Install, arguments).await

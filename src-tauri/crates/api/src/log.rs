@@ -1,0 +1,55 @@
+//! The log as a whole.
+
+use std::str::FromStr;
+
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::CallId;
+
+/// Something that the user or retention did.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Change {
+    #[ts(type = "string")]
+    pub time: jiff::Timestamp,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Verdict {
+    /// How many were found as they were written, up to the flaw.
+    pub calls: u64,
+    /// The hash of the last link that was checked.
+    pub head: String,
+    /// The first that there is.
+    pub flaw: Option<Flaw>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Flaw {
+    pub call: Option<CallId>,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ExportFormat {
+    Csv,
+    Jsonl,
+    Html,
+}
+
+impl FromStr for ExportFormat {
+    type Err = serde::de::value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(name.into_deserializer())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]
+pub struct Saving {
+    pub calls: u64,
+    pub is_done: bool,
+}

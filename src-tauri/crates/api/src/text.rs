@@ -1,0 +1,23 @@
+//! Text from servers and models must stay text, in a terminal or a file.
+
+/// JSON escapes most control characters itself. The rest can only stand within its strings.
+pub fn harmless_json(json: &str) -> String {
+    escape(json, |c| c > '\x7e' && is_deceptive(c), |c| format!("\\u{:04x}", c as u32))
+}
+
+pub fn harmless(text: &str) -> String {
+    escape(text, |c| is_deceptive(c) && c != '\n' && c != '\t', |c| c.escape_default().to_string())
+}
+
+/// Control characters, and those that reorder the text around them.
+fn is_deceptive(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escape(text: &str, needs_it: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if needs_it(c) { escaped.push_str(&spell(c)) } else { escaped.push(c) }
+    }
+    escaped
+}

@@ -1,0 +1,126 @@
+//! The hash chain. A link keeps its record's digest, so it still holds once that is erased.
+
+use api::{CallId, Change};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::{Deserialize, Serialize};
+
+pub type Hash = [u8; 32];
+
+pub const REQUEST: &str = "request";
+pub const ENDING: &str = "ending";
+pub const CHANGE: &str = "change";
+
+/// What `chain.change` holds.
+#[derive(Serialize, Deserialize)]
+pub struct Note {
+    #[serde(flatten)]
+    pub change: Change,
+    /// The first and last id of each run of calls that it removed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub removed: Vec<(CallId, CallId)>,
+    /// The link that the chain starts at from now on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start: Option<i64>,
+}
+
+impl Note {
+    pub fn now(text: String) -> Self {
+        Self {
+            change: Change { time: jiff::Timestamp::now(), text },
+            removed: Vec::new(),
+            start: None,
+        }
+    }
+}
+
+/// The end of the chain, within a transaction.
+pub struct Chain<'a> {
+    db: &'a Connection,
+    head: Hash,
+}
+
+impl<'a> Chain<'a> {
+    pub fn end_of(db: &'a Connection) -> rusqlite::Result<Self> {
+        let mut last = db.prepare_cached("SELECT hash FROM chain ORDER BY link DESC LIMIT 1")?;
+        // A hash that someone has spoilt must not stop the recording.
+        let head = last.query_row([], |row| Ok(row.get(0).unwrap_or_default())).optional()?;
+        Ok(Self { db, head: head.unwrap_or_default() })
+    }
+
+    pub fn add_call(&mut self, kind: &str, call: CallId) -> rusqlite::Result<()> {
+        let digest = digest_of_call(self.db, kind, call)?.unwrap_or_default();
+        self.add(kind, Some(call), None, digest)
+    }
+
+    pub fn add_note(&mut self, note: &Note) -> rusqlite::Result<()> {
+        let json = serde_json::json!(note).to_string();
+        self.add(CHANGE, None, Some(&json), digest_of_note(&json))
+    }
+
+    fn add(
+        &mut self,
+        kind: &str,
+        call: Option<CallId>,
+        note: Option<&str>,
+        digest: Hash,
+    ) -> rusqlite::Result<()> {
+        self.head = link_hash(&self.head, kind, call, &digest);
+        self.db
+            .prepare_cached(
+                "INSERT INTO chain (kind, call, change, digest, hash) VALUES (?, ?, ?, ?, ?)",
+            )?
+            .execute(params![kind, call, note, digest, self.head])
+            .map(drop)
+    }
+}
+
+pub fn link_hash(previous: &Hash, kind: &str, call: Option<CallId>, digest: &Hash) -> Hash {
+    let call = call.unwrap_or(0).to_le_bytes();
+    blake3::hash(&[previous, kind.as_bytes(), &call, digest].concat()).into()
+}
+
+pub fn digest_of_note(json: &str) -> Hash {
+    blake3::hash(json.as_bytes()).into()
+}
+
+/// Reads the row back, so that writing and verifying cannot differ. `None` if it is not there.
+pub fn digest_of_call(db: &Connection, kind: &str, call: CallId) -> rusqlite::Result<Option<Hash>> {
+    let mut statement = db.prepare_cached(match kind {
+        REQUEST => {
+            "SELECT time, connection, client, server, from_server, method, tool, protocol, summary,
+                           size, encoding, body
+                    FROM calls LEFT JOIN messages ON call = id AND kind = 'request' WHERE id = ?"
+        }
+        _ => {
+            "SELECT outcome, duration_ms, size, encoding, body
+              FROM calls LEFT JOIN messages ON call = id AND kind = 'reply' WHERE id = ?"
+        }
+    })?;
+    let columns = statement.column_count();
+    let (mut rows, mut hasher) = (statement.query([call])?, blake3::Hasher::new());
+    while let Some(row) = rows.next()? {
+        for column in 0..columns {
+            // Each value is a type, eight bytes, and for text those give its length.
+            let (tag, number, bytes) = match row.get_ref(column)? {
+                ValueRef::Null => (0, 0, &[][..]),
+                ValueRef::Integer(number) => (1, number as u64, &[][..]),
+                ValueRef::Real(number) => (2, number.to_bits(), &[][..]),
+                ValueRef::Text(bytes) | ValueRef::Blob(bytes) => (3, bytes.len() as u64, bytes),
+            };
+            hasher.update(&[tag]).update(&number.to_le_bytes()).update(bytes);
+        }
+    }
+    Ok((hasher.count() > 0).then(|| hasher.finalize().into()))
+}
+
+/// The newest `limit` notes that can be read, newest first.
+pub fn notes(db: &Connection, limit: usize) -> rusqlite::Result<Vec<Note>> {
+    let mut statement =
+        db.prepare("SELECT change FROM chain WHERE change IS NOT NULL ORDER BY link DESC")?;
+    let texts = statement.query_map([], |row| row.get::<_, String>(0))?;
+    texts
+        .filter_map(|text| text.map(|text| serde_json::from_str(&text).ok()).transpose())
+        .take(limit)
+        .collect()
+}

@@ -1,0 +1,96 @@
+//! Removing calls, by age, by size or on purpose. Each removal leaves a note in the chain.
+
+use api::CallId;
+use api::limits::MIB;
+use rusqlite::{Connection, OptionalExtension};
+
+use crate::chain::{Chain, Note};
+
+const DAY_MICROS: i64 = 24 * 3600 * 1_000_000;
+/// One step holds up other writes, so it removes about this much at most.
+const STEP_BYTES: i64 = 32 * MIB as i64;
+/// A call's row, links and index entries, roughly.
+const ROW_BYTES: i64 = 400;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Retention {
+    pub days: u32,
+    pub megabytes: u32,
+}
+
+/// Removes some of the oldest calls if the log is past a limit. Returns whether it did.
+pub fn trim(db: &mut Connection, retention: Retention, now_micros: i64) -> rusqlite::Result<bool> {
+    let number = |sql| db.prepare_cached(sql)?.query_row([], |row| row.get::<_, i64>(0));
+    let most = i64::from(retention.megabytes) * MIB as i64;
+    let size = number("PRAGMA page_count")? * number("PRAGMA page_size")?;
+    let cutoff = now_micros.saturating_sub(DAY_MICROS.saturating_mul(retention.days.into()));
+    let oldest = number("SELECT time FROM calls ORDER BY id LIMIT 1").optional()?;
+    // Both limits have slack, or else every call would bring a removal and a note.
+    if size <= most && oldest.is_none_or(|time| time >= cutoff.saturating_sub(DAY_MICROS)) {
+        return Ok(false);
+    }
+    let excess = if size > most { size - most + most / 20 } else { 0 };
+    let Some((last, count)) = oldest_calls(db, cutoff, excess)? else { return Ok(false) };
+
+    let tx = db.transaction()?;
+    // The chain loses what comes before the first call that stays, but for one link to start at.
+    let start: Option<i64> = tx.query_row(
+        "SELECT max(link) FROM chain WHERE call <= ?1
+         AND link < coalesce((SELECT link FROM chain WHERE call > ?1 ORDER BY link LIMIT 1), 1 << 62)",
+        [last],
+        |row| row.get(0),
+    )?;
+    tx.execute("DELETE FROM calls WHERE id <= ?", [last])?;
+    tx.execute("DELETE FROM chain WHERE link < ?", [start])?;
+    let limit = match excess {
+        0 => format!("{} days", retention.days),
+        _ => format!("{} MiB", retention.megabytes),
+    };
+    let note =
+        Note::now(format!("Removed the oldest {}, to keep the log within {limit}.", calls(count)));
+    Chain::end_of(&tx)?.add_note(&Note { removed: vec![(0, last)], start, ..note })?;
+    tx.commit().and_then(|()| free_space(db)).map(|()| true)
+}
+
+/// The last id and the number of the calls that are older than `cutoff`, or make up `excess`.
+fn oldest_calls(
+    db: &Connection,
+    cutoff: i64,
+    excess: i64,
+) -> rusqlite::Result<Option<(CallId, usize)>> {
+    let mut statement = db.prepare(
+        "SELECT id, time, (SELECT coalesce(sum(length(body)), 0) FROM messages WHERE call = id) FROM calls ORDER BY id",
+    )?;
+    let (mut rows, mut bytes, mut found) = (statement.query([])?, 0, None);
+    while let Some(row) = rows.next()?
+        && bytes < STEP_BYTES
+        && (bytes < excess || row.get::<_, i64>(1)? < cutoff)
+    {
+        bytes += ROW_BYTES + row.get::<_, i64>(2)?;
+        found = Some((row.get(0)?, found.map_or(1, |(_, count)| count + 1)));
+    }
+    Ok(found)
+}
+
+/// `ids` are in order. The note does not say how they were chosen, which may be by a secret.
+pub fn erase(db: &mut Connection, ids: &[CallId]) -> rusqlite::Result<()> {
+    let tx = db.transaction()?;
+    let runs = ids.chunk_by(|id, next| id + 1 == *next);
+    let removed: Vec<_> = runs.map(|run| (run[0], run[run.len() - 1])).collect();
+    for run in &removed {
+        tx.prepare_cached("DELETE FROM calls WHERE id BETWEEN ? AND ?")?.execute(*run)?;
+    }
+    let note = Note::now(format!("Erased {}.", calls(ids.len())));
+    Chain::end_of(&tx)?.add_note(&Note { removed, ..note })?;
+    tx.commit().and_then(|()| free_space(db))
+}
+
+fn calls(count: usize) -> String {
+    format!("{count} call{}", if count == 1 { "" } else { "s" })
+}
+
+fn free_space(db: &Connection) -> rusqlite::Result<()> {
+    // It frees one page for each row that is read.
+    db.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
+    crate::store::checkpoint(db)
+}

@@ -1,0 +1,85 @@
+//! The log as a whole: checking, exporting and erasing it.
+
+use std::io::{BufWriter, ErrorKind, IsTerminal};
+use std::path::Path;
+use std::process::ExitCode;
+
+use api::requests::{EraseCalls, ListChanges, ReadLog, SaveLog, VerifyLog};
+use api::{CallDetail, Change, Context, ExportFormat, Result, Saving};
+use audit::Export;
+use serde_json::json;
+
+use crate::output::{Output, confirmed, local_time, one_line};
+use crate::remote::Remote;
+
+pub async fn verify(hub: &Remote, output: Output) -> Result<ExitCode> {
+    let verdict = hub.ask(VerifyLog {}).await?;
+    output.show(&verdict, |verdict| match &verdict.flaw {
+        Some(flaw) => format!("The chain is broken. {}", flaw.text),
+        None => {
+            format!("The chain is whole. Calls: {}. Last hash: {}", verdict.calls, verdict.head)
+        }
+    });
+    Ok(if verdict.flaw.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+pub async fn changes(hub: &Remote, output: Output, limit: u32) -> Result<()> {
+    output.show(&hub.ask(ListChanges { limit }).await?, |changes| {
+        let line =
+            |change: &Change| format!("{}  {}", local_time(change.time), one_line(&change.text));
+        let lines = changes.iter().map(line).reduce(|all, line| all + "\n" + &line);
+        lines.unwrap_or("No changes are on record.".into())
+    });
+    Ok(())
+}
+
+pub async fn erase(hub: &Remote, output: Output, query: String, yes: bool) -> Result<()> {
+    let request = |dry_run| EraseCalls { query: query.clone(), dry_run };
+    if !yes && let found @ 1.. = hub.ask(request(true)).await? {
+        eprintln!("Calls that will be erased for good: {found}.");
+        if !confirmed()? {
+            return Ok(());
+        }
+    }
+    let erased = hub.ask(request(false)).await?;
+    output.show(&json!({ "erased": erased }), |_| format!("Calls erased: {erased}."));
+    Ok(())
+}
+
+pub async fn save(
+    hub: &Remote,
+    output: Output,
+    query: String,
+    format: ExportFormat,
+    path: String,
+) -> Result<()> {
+    // Progress is asked for even if it is not shown: it is how the hub learns that we have gone.
+    let request = SaveLog { query, protocol: true, format, path: path.clone(), progress: true };
+    let (mut saving, mut replies) = hub.open::<Saving>(request.into()).await?;
+    while !saving.is_done {
+        if std::io::stderr().is_terminal() {
+            eprint!("Calls: {}\r", saving.calls);
+        }
+        saving = replies.next().await?;
+    }
+    let calls = saving.calls;
+    output.show(&json!({ "calls": calls }), |_| format!("Calls saved in {path}: {calls}."));
+    Ok(())
+}
+
+pub async fn print(hub: &Remote, query: String, format: ExportFormat) -> Result<()> {
+    let request = ReadLog { query, after: 0, limit: 0, follow: false };
+    let (mut next, mut replies) = hub.open::<Option<CallDetail>>(request.into()).await?;
+    let mut export = Export::begin(BufWriter::new(std::io::stdout()), format);
+    while let (Some(detail), Ok(open)) = (next, &mut export) {
+        if let Err(error) = open.add(&detail) {
+            export = Err(error);
+        }
+        next = replies.next().await?;
+    }
+    match export.and_then(Export::finish) {
+        // Whoever reads has had enough, as `head` has.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.on_file("write to", Path::new("stdout")),
+    }
+}

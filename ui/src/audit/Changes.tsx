@@ -1,0 +1,37 @@
+import "./audit.css";
+
+import type { ReactElement } from "react";
+
+import { Text } from "../components/Text";
+import type { Change } from "../hub/types";
+
+const WHEN = new Intl.DateTimeFormat(undefined, {
+  dateStyle: "medium",
+  timeStyle: "medium",
+  hourCycle: "h23",
+});
+
+export function Changes({ changes }: { changes: Change[] }): ReactElement {
+  return (
+    <section className="card" aria-label="Changes">
+      <div className="stack">
+        <h2>Changes</h2>
+        {changes.length === 0 && (
+          <p className="muted">Changes to servers, settings, secrets and installs appear here.</p>
+        )}
+        {changes.length > 0 && (
+          <ol className="changes">
+            {[...changes].reverse().map(({ time, text }, index) => (
+              <li key={index}>
+                <time className="muted">{WHEN.format(new Date(time))}</time>
+                <span>
+                  <Text>{text}</Text>
+                </span>
+              </li>
+            ))}
+          </ol>
+        )}
+      </div>
+    </section>
+  );
+}

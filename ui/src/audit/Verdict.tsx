@@ -1,0 +1,37 @@
+import { CircleCheck } from "lucide-react";
+import type { ReactElement } from "react";
+
+import { count } from "../components/format";
+import { Notice } from "../components/Notice";
+import { Status } from "../components/Status";
+import type { Verdict as Result } from "../hub/types";
+
+interface Props {
+  verdict: Result;
+  onShowCall: (id: number) => void;
+}
+
+export function Verdict({ verdict: { calls, head, flaw }, onShowCall }: Props): ReactElement {
+  if (flaw) {
+    const { call, text } = flaw;
+    return (
+      <Notice bad>
+        <div className="row">
+          <p className="grow">The chain is broken. {text}</p>
+          {call !== null && <button onClick={() => onShowCall(call)}>Show the call</button>}
+        </div>
+      </Notice>
+    );
+  }
+  const label = `The chain is whole, with ${count(calls, "call")}`;
+  return (
+    <section className="card">
+      <div className="stack">
+        <Status look={{ icon: CircleCheck, tone: "good", label }} />
+        <p className="muted">
+          Last hash: <code>{head}</code>
+        </p>
+      </div>
+    </section>
+  );
+}
