@@ -4,7 +4,8 @@ use api::CallId;
 use parking_lot::Mutex;
 use tauri::{AppHandle, Emitter, Manager, WebviewUrl, WebviewWindowBuilder};
 
-const LABEL: &str = "main";
+/// Each window gets a label of its own: Tauri may still list one that has just been closed.
+static WINDOWS_MADE: Mutex<u32> = Mutex::new(0);
 
 /// The call that the window should show. The page collects it, as it may not be listening yet.
 static WANTED_CALL: Mutex<Option<CallId>> = Mutex::new(None);
@@ -18,7 +19,7 @@ pub fn show(app: &AppHandle, call: Option<CallId>) {
     *WANTED_CALL.lock() = call;
     let app = app.clone();
     // On Windows, making a web view from within an event handler deadlocks.
-    tauri::async_runtime::spawn(async move {
+    tauri::async_runtime::spawn_blocking(move || {
         if let Err(error) = raise_or_create(&app) {
             eprintln!("Cannot show the window: {error}");
         }
@@ -26,11 +27,14 @@ pub fn show(app: &AppHandle, call: Option<CallId>) {
 }
 
 fn raise_or_create(app: &AppHandle) -> tauri::Result<()> {
-    if let Some(window) = app.get_webview_window(LABEL) {
+    let mut made = WINDOWS_MADE.lock();
+    let latest = app.get_webview_window(&format!("main-{made}"));
+    if let Some(window) = latest.filter(|window| window.is_visible().is_ok()) {
         window.emit("raised", ())?;
         return window.unminimize().and_then(|()| window.set_focus());
     }
-    WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
+    *made += 1;
+    WebviewWindowBuilder::new(app, format!("main-{made}"), WebviewUrl::default())
         .title("MCP Tray")
         .inner_size(1180.0, 740.0)
         .min_inner_size(760.0, 460.0)
