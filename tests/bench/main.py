@@ -1,5 +1,6 @@
 """Runs the benchmarks. Started by `cargo xtask bench [NAME…]`."""
 
+import signal
 import sys
 from pathlib import Path
 
@@ -8,8 +9,11 @@ import sandbox
 from harness import scratch_machine
 
 BENCHMARKS = {"relay": relay.measure, "sandbox": sandbox.measure}
+# A contender that stops answering must not hang the run. The traceback shows the call.
+signal.signal(signal.SIGALRM, signal.default_int_handler)
 
 for name in sys.argv[2:] or BENCHMARKS:
+    signal.alarm(180)
     print(f"\n## {name}\n")
     with scratch_machine(Path(sys.argv[1])) as machine:
         BENCHMARKS[name](machine)
