@@ -59,8 +59,9 @@ fn changes_and_erasing_are_on_record_and_what_is_erased_leaves_the_disk() {
         world.ok(&["call", "fx", "echo", &json!({ "text": text }).to_string()]);
     }
     world.fails(&["erase", "private-matter"], "invalid_input");
+    world.fails(&["erase", "-sever:fx", "--yes"], "invalid_input");
     world.fails(&["erase", "server:", "--yes"], "invalid_input");
-    assert_eq!(world.json(&["erase", "private-matter", "--yes"])["erased"], 1);
+    assert!(world.run(&["erase", "private-matter"], "y\n").stdout.contains("erased: 1"));
     let holders = world.files_holding("private-matter");
     assert!(
         !holders.iter().any(|file| file.starts_with(world.home.join(".mcp-tray"))),
@@ -93,7 +94,7 @@ fn a_lower_limit_frees_the_space_at_once() {
     world.ok(&["set", "log.keep_mib", "1"]);
     let size = |name| world.home.join(".mcp-tray").join(name).metadata().unwrap().len();
     until("the log to shrink", || size("audit.db") + size("audit.db-wal") <= 1 << 20);
-    assert!((1..15).contains(&world.log("tool:echo").len()));
+    assert!((4..15).contains(&world.log("tool:echo").len()));
     world.ok(&["verify"]);
 }
 
@@ -122,5 +123,8 @@ fn exported_text_stays_text() {
     let rows: Value = serde_json::from_slice(&rows.stdout).unwrap();
     let arguments: Value = serde_json::from_str(rows[0]["arguments"].as_str().unwrap()).unwrap();
     assert_eq!((&arguments["text"], &rows[1]["tool"]), (&json!(text), &json!("'=1+1")));
-    world.fails(&["export", "--format", "csv", "--output", ".mcp-tray/audit.db"], "invalid_input");
+    std::os::unix::fs::symlink(".mcp-tray/audit.db", world.home.join("link")).unwrap();
+    for ours in ["link", ".mcp-tray/journal/a"] {
+        world.fails(&["export", "--format", "csv", "--output", ours], "invalid_input");
+    }
 }

@@ -61,7 +61,8 @@ fn an_elicitation_passes_both_ways_and_is_on_record() {
 #[test]
 fn eight_megabytes_pass_each_way_and_are_kept_whole() {
     let world = World::bare().with_fixture();
-    let text = "0123456789 é漢\n\"".repeat(8_000_000 / 18 + 1);
+    // Even with its escapes, this is within the 8 MiB that the log keeps whole.
+    let text = ("0123456789".repeat(20) + " é漢\n\"").repeat(8_000_000 / 208 + 1);
     let mut direct =
         Peer::start(world.client_command(python()).arg(fixture("server.py"))).initialized();
     let [expected, relayed] = [&mut direct, &mut world.connect("fx")].map(|peer| {

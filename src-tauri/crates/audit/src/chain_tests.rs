@@ -7,7 +7,7 @@ use crate::tests::{answer, ask, find, open};
 use crate::{Retention, removal};
 
 const DAY: i64 = 24 * 3600 * 1_000_000;
-const NINETY_DAYS: Retention = Retention { days: 90, megabytes: 2048 };
+const NINETY_DAYS: Retention = Retention { days: Some(90), mib: None };
 
 #[test]
 fn each_kind_of_tampering_is_named() {
@@ -69,6 +69,18 @@ fn a_payload_past_the_limit_gives_its_size_and_hash() {
     let (cut, text) = (&record["result"]["mcp-tray/cut"], large.to_string());
     assert!(record["arguments"] == whole && cut["bytes"] == text.len());
     assert_eq!(cut["blake3"], blake3::hash(text.as_bytes()).to_string());
+}
+
+#[test]
+fn a_limit_that_goes_missing_from_the_settings_is_not_lowered() {
+    let folder = tempfile::tempdir().unwrap();
+    let audit = open(folder.path());
+    ask(&audit, "files", "read", "{}");
+    let later = find(&audit, "")[0].time.as_microsecond() + 200 * DAY;
+    let mut db = Connection::open(folder.path().join("audit.db")).unwrap();
+    let trimmed = [Some(3650), None, Some(90)]
+        .map(|days| removal::trim(&mut db, Retention { days, mib: None }, later).unwrap());
+    assert_eq!(trimmed, [false, false, true]);
 }
 
 proptest! {

@@ -7,8 +7,8 @@ use rusqlite::types::Value;
 
 use crate::payload::unescape;
 
-const KEYS: [&str; 8] =
-    ["server", "tool", "client", "method", "outcome", "since", "until", "slower"];
+const KEYS: [&str; 9] =
+    ["id", "server", "tool", "client", "method", "outcome", "since", "until", "slower"];
 const MOST_TERMS: usize = 64;
 
 #[derive(Clone, Default)]
@@ -17,8 +17,8 @@ pub struct Query {
     pub(crate) conditions: Vec<(String, Value)>,
     /// Text that the payloads must, or must not, contain.
     words: Vec<(Regex, bool)>,
-    /// Whether it has terms, and each has a value.
-    pub is_complete: bool,
+    /// False if an unset variable or a mistyped key may have made it match nearly everything.
+    pub is_deliberate: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -31,15 +31,19 @@ struct Term {
 impl Query {
     pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Self> {
         let mut terms = split(text);
-        let is_complete =
-            terms.extract_if(.., |term| term.value.is_empty()).count() == 0 && !terms.is_empty();
+        let is_slip = |term: &Term| {
+            term.value.is_empty()
+                || (term.negated && term.key.is_none() && term.value.contains(':'))
+        };
+        let is_deliberate = !terms.is_empty() && !terms.iter().any(is_slip);
+        terms.retain(|term| !term.value.is_empty());
         if terms.len() > MOST_TERMS {
             return Err(Error::invalid(
                 format!("A query may have {MOST_TERMS} terms."),
                 "Quote a long phrase.",
             ));
         }
-        let mut query = Self { is_complete, ..Self::default() };
+        let mut query = Self { is_deliberate, ..Self::default() };
         for Term { negated, key, value } in terms {
             let Some(key) = key else {
                 let word = RegexBuilder::new(&regex::escape(&value)).case_insensitive(true).build();
@@ -53,6 +57,7 @@ impl Query {
                 "since" => ("time >= ?".into(), moment(&value, now)?.as_microsecond().into()),
                 "until" => ("time <= ?".into(), moment(&value, now)?.as_microsecond().into()),
                 "slower" => ("coalesce(duration_ms, 0) > ?".into(), milliseconds(&value)?.into()),
+                "id" => ("id = ?".into(), value.into()),
                 "outcome" => ("outcome = ?".into(), outcome(&value)?.to_string().into()),
                 column => (format!("coalesce({column}, '') = ? COLLATE NOCASE"), value.into()),
             };

@@ -99,6 +99,10 @@ impl Audit {
             problem: Mutex::default(),
             on_written: Box::new(on_written),
         });
+        audit
+            .damage
+            .iter()
+            .for_each(|damage| audit.note(&format!("{} {}", damage.cause, damage.fix)));
         let weak = Arc::downgrade(&audit);
         std::thread::spawn(move || {
             for () in woken {

@@ -12,24 +12,41 @@ const STEP_BYTES: i64 = 32 * MIB as i64;
 /// A call's row, links and index entries, roughly.
 const ROW_BYTES: i64 = 400;
 
-#[derive(Clone, Copy, PartialEq)]
+const DEFAULT_DAYS: u32 = 90;
+const DEFAULT_MIB: u32 = 2048;
+
+/// The limits that the user has set.
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Retention {
-    pub days: u32,
-    pub megabytes: u32,
+    pub days: Option<u32>,
+    pub mib: Option<u32>,
+}
+
+/// Only setting a limit lowers it: a config.toml that was emptied by mistake must remove nothing.
+fn limit(db: &Connection, name: &str, set: Option<u32>, default: u32) -> rusqlite::Result<u32> {
+    let mut read = db.prepare_cached("SELECT value FROM limits WHERE name = ?")?;
+    let last: Option<u32> = read.query_row([name], |row| row.get(0)).optional()?;
+    if set.is_some() && set != last {
+        db.execute("REPLACE INTO limits VALUES (?, ?)", (name, set))?;
+    }
+    Ok(set.unwrap_or(last.unwrap_or(default).max(default)))
 }
 
 /// Removes some of the oldest calls if the log is past a limit. Returns whether it did.
 pub fn trim(db: &mut Connection, retention: Retention, now_micros: i64) -> rusqlite::Result<bool> {
+    let days = limit(db, "days", retention.days, DEFAULT_DAYS)?;
+    let mib = limit(db, "mib", retention.mib, DEFAULT_MIB)?;
     let number = |sql| db.prepare_cached(sql)?.query_row([], |row| row.get::<_, i64>(0));
-    let most = i64::from(retention.megabytes) * MIB as i64;
+    let most = i64::from(mib) * MIB as i64;
     let size = number("PRAGMA page_count")? * number("PRAGMA page_size")?;
-    let cutoff = now_micros.saturating_sub(DAY_MICROS.saturating_mul(retention.days.into()));
+    let cutoff = now_micros.saturating_sub(DAY_MICROS.saturating_mul(days.into()));
     let oldest = number("SELECT time FROM calls ORDER BY id LIMIT 1").optional()?;
     // Both limits have slack, or else every call would bring a removal and a note.
     if size <= most && oldest.is_none_or(|time| time >= cutoff.saturating_sub(DAY_MICROS)) {
         return Ok(false);
     }
-    let excess = if size > most { size - most + most / 20 } else { 0 };
+    // Half, because a payload can take twice its size in pages. The next step measures again.
+    let excess = if size > most { (size - most + most / 20) / 2 } else { 0 };
     let Some((last, count)) = oldest_calls(db, cutoff, excess)? else { return Ok(false) };
 
     let tx = db.transaction()?;
@@ -43,8 +60,8 @@ pub fn trim(db: &mut Connection, retention: Retention, now_micros: i64) -> rusql
     tx.execute("DELETE FROM calls WHERE id <= ?", [last])?;
     tx.execute("DELETE FROM chain WHERE link < ?", [start])?;
     let limit = match excess {
-        0 => format!("{} days", retention.days),
-        _ => format!("{} MiB", retention.megabytes),
+        0 => format!("{days} days"),
+        _ => format!("{mib} MiB"),
     };
     let note =
         Note::now(format!("Removed the oldest {}, to keep the log within {limit}.", calls(count)));
@@ -53,6 +70,7 @@ pub fn trim(db: &mut Connection, retention: Retention, now_micros: i64) -> rusql
 }
 
 /// The last id and the number of the calls that are older than `cutoff`, or make up `excess`.
+/// Size alone never takes the newest.
 fn oldest_calls(
     db: &Connection,
     cutoff: i64,
@@ -61,10 +79,11 @@ fn oldest_calls(
     let mut statement = db.prepare(
         "SELECT id, time, (SELECT coalesce(sum(length(body)), 0) FROM messages WHERE call = id) FROM calls ORDER BY id",
     )?;
+    let newest: Option<CallId> = db.query_row("SELECT max(id) FROM calls", [], |row| row.get(0))?;
     let (mut rows, mut bytes, mut found) = (statement.query([])?, 0, None);
     while let Some(row) = rows.next()?
         && bytes < STEP_BYTES
-        && (bytes < excess || row.get::<_, i64>(1)? < cutoff)
+        && ((bytes < excess && Some(row.get(0)?) != newest) || row.get::<_, i64>(1)? < cutoff)
     {
         bytes += ROW_BYTES + row.get::<_, i64>(2)?;
         found = Some((row.get(0)?, found.map_or(1, |(_, count)| count + 1)));

@@ -40,3 +40,9 @@ CREATE TABLE chain (
 ) STRICT;
 
 CREATE INDEX chain_changes ON chain (link) WHERE change IS NOT NULL;
+
+-- The retention limits that were last set, which outlast an emptied config.toml.
+CREATE TABLE limits (
+    name  TEXT PRIMARY KEY, -- 'days' or 'mib'
+    value INTEGER NOT NULL
+) STRICT;

@@ -63,6 +63,7 @@ fn queries() {
         ("server:files", &[1, 2][..]),
         ("server:\"my db\" tool:READ", &[3]),
         ("-tool:read client:editor method:tools/call", &[2]),
+        ("id:2", &[2]),
         ("outcome:error", &[2]),
         ("outcome:input_required", &[3]),
         (r"c:\users", &[1]),

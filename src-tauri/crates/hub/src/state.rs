@@ -114,13 +114,14 @@ impl Hub {
             Err(problem) => (current.0.clone(), Some(problem)),
         };
         if let (config, None) = &fresh {
-            let (days, megabytes) = (config.log.keep_days.get(), config.log.keep_mib.get());
+            let [days, mib] =
+                [config.log.keep_days, config.log.keep_mib].map(|set| set.map(u32::from));
             if self.has_config.swap(true, Ordering::SeqCst) && fresh != *current {
                 crate::changes::between(&current.0, config)
                     .iter()
                     .for_each(|it| self.audit.note(it));
             }
-            self.audit.keep(Retention { days, megabytes });
+            self.audit.keep(Retention { days, mib });
         }
         if fresh != *current {
             let before = std::mem::replace(&mut *current, fresh).0;

@@ -29,12 +29,14 @@ pub enum Command {
     /// Give a client its own entries and tokens back
     Uninstall(ClientArgs),
     /// Show recorded calls, oldest first
-    #[command(after_help = "Terms: server: tool: client: method: outcome: since: until: slower:
+    #[command(
+        after_help = "Terms: id: server: tool: client: method: outcome: since: until: slower:
 A leading minus negates a term. Any other word or quoted phrase is searched for.
 
 Examples:
   mcp-tray log outcome:error since:2h
-  mcp-tray log 'server:github -method:tools/list \"pull request\"' --json")]
+  mcp-tray log 'server:github -method:tools/list \"pull request\"' --json"
+    )]
     Log {
         /// Terms that must all hold
         query: Vec<String>,

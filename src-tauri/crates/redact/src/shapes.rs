@@ -61,7 +61,7 @@ const SHAPES: &[Shape] = &[
 /// The end of a JSON key whose value is a secret. A bare `token` is more often a cursor or a word.
 macro_rules! secret_key {
     () => {
-        r#"(?i:passw(?:or)?d|passphrase|secret|(?:api|secret|private|access)[_-]?key|(?:access|refresh|auth|api|session)[_-]?token|authorization)\\*"\s*:\s*"#
+        r#"(?i:passw(?:or)?d|passphrase|secret|(?:api|secret|private|access)[_-]?key|(?:access|refresh|auth|api|session)[_-]?token|authorization|cookie|(?-i:[A-Z]_TOKEN))\\*"\s*:\s*"#
     };
 }
 pub const SECRET_KEY: &str = secret_key!();
@@ -73,6 +73,9 @@ const IN_CONTEXT: &[&str] = &[
     r"discord(?:app)?\.com/api/webhooks/([\w/-]{20,})",
     concat!(secret_key!(), r#""((?:[^"\\]|\\.)+)""#),
     concat!(secret_key!(), r#"\\+"((?:[^"\\]|\\+[^"\\])+)\\+""#),
+    concat!(secret_key!(), r"(\d+)"),
+    r#"(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|SECRET|ACCESS)_KEY)=\\*["']?([^\s"'\\$&;/][^\s"'\\&;]{5,})"#,
+    r"[Aa]uthorization: *Basic +([\w+/]{8,}=*)",
     r"[Bb]earer +([\w.~+/-]{20,}=*)",
     r"[?&](?i:api_?key|access_token|token|secret|password)=([\w.~%+-]{8,})",
 ];
@@ -115,6 +118,14 @@ mod tests {
         for (text, masked) in [
             ("postgres://app:s3@cret@db/x", "postgres://app:[masked]@db/x"),
             ("Authorization: Bearer 0123456789abcdefghij", "Authorization: Bearer [masked]"),
+            (
+                "A=1\nDB_PASSWORD='hunter22'\nMAX_TOKEN=4096",
+                "A=1\nDB_PASSWORD='[masked]'\nMAX_TOKEN=4096",
+            ),
+            (
+                r#"{"GH_TOKEN": "a", "password": 1234}"#,
+                r#"{"GH_TOKEN": "[masked]", "password": [masked]}"#,
+            ),
             ("https://x.example/?apiKey=0123456789&a=1", "https://x.example/?apiKey=[masked]&a=1"),
         ] {
             assert_eq!(masker.text(text), masked);

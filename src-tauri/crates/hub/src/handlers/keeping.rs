@@ -4,7 +4,7 @@ use std::io::{self, BufWriter};
 use std::path::Path;
 
 use api::requests::{EraseCalls, Event, SaveLog};
-use api::{CallId, CallSummary, Caller, Error, Result, Saving};
+use api::{CallId, CallSummary, Caller, Context, Error, Result, Saving};
 use audit::{Export, Reader, Selection};
 use ipc::Link;
 use tokio::runtime::Handle;
@@ -33,11 +33,10 @@ fn pages(
 
 pub fn erase(hub: &Hub, request: EraseCalls) -> Result<usize> {
     let chosen = selection(&request.query)?;
-    // As when a script's variable is unset. It would match every call.
-    if !chosen.query.is_complete {
+    if !chosen.query.is_deliberate {
         return Err(Error::invalid(
-            "A term of the query is empty.",
-            "To erase every call, write since:1970-01-01.",
+            "A term of the query is empty or has an unknown key, and would match nearly every call.",
+            "Correct it. To erase every call, write since:1970-01-01.",
         ));
     }
     let (reader, mut ids) = (hub.audit.reader()?, Vec::<CallId>::new());
@@ -54,8 +53,9 @@ pub fn erase(hub: &Hub, request: EraseCalls) -> Result<usize> {
 pub async fn save(hub: &Hub, caller: &Caller, request: SaveLog, mut link: Link) {
     let path = Path::new(&caller.cwd).join(&request.path);
     let saved = block_in_place(|| {
-        let is_ours = path.parent().and_then(|folder| folder.canonicalize().ok())
-            == hub.home.root().canonicalize().ok();
+        let home = hub.home.root().canonicalize().on_file("read", hub.home.root())?;
+        let real = path.ancestors().find_map(|part| part.canonicalize().ok());
+        let is_ours = real.is_some_and(|real| real.starts_with(&home));
         if is_ours || path.metadata().is_ok_and(|found| !found.is_file()) {
             let cause = format!("{} is not a file that an export may replace.", path.display());
             return Err(Error::invalid(cause, "Name a plain file outside the data folder."));

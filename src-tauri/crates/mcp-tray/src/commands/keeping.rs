@@ -34,14 +34,17 @@ pub async fn changes(hub: &Remote, output: Output, limit: u32) -> Result<()> {
 }
 
 pub async fn erase(hub: &Remote, output: Output, query: String, yes: bool) -> Result<()> {
-    let request = |dry_run| EraseCalls { query: query.clone(), dry_run };
-    if !yes && let found @ 1.. = hub.ask(request(true)).await? {
+    let (mut request, asked) = (EraseCalls { query, dry_run: true }, jiff::Timestamp::now());
+    if !yes {
+        let found = hub.ask(request.clone()).await?;
         eprintln!("Calls that will be erased for good: {found}.");
-        if !confirmed()? {
+        if found > 0 && !confirmed()? {
             return Ok(());
         }
+        // Calls that came during the question were not counted.
+        request.query.insert_str(0, &format!("until:{asked} "));
     }
-    let erased = hub.ask(request(false)).await?;
+    let erased = hub.ask(EraseCalls { dry_run: false, ..request }).await?;
     output.show(&json!({ "erased": erased }), |_| format!("Calls erased: {erased}."));
     Ok(())
 }
