@@ -141,6 +141,8 @@ fn five_connections_that_meet_an_expired_token_together_cause_one_refresh() {
     world.fails(&["call", "far", "echo"], "sign_in_required");
     world.ok(&["login", "far"]);
     let mut peers: Vec<Peer> = (0..5).map(|_| world.connect("far")).collect();
+    // An answer shows that the handshake is over, so that only the calls meet the expiry.
+    peers.iter_mut().for_each(assert_echoes);
     // The server holds back each refusal until all five have sent the old token.
     peers[0].call("expire", json!({ "callers": 5 }));
     let calls: Vec<u64> =

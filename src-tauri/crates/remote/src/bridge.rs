@@ -141,11 +141,12 @@ async fn run(far: Arc<Far>, link: Link, mut arrived: mpsc::Receiver<Bytes>) -> O
     far.background.lock().abort_all();
     drop((lines, outbox));
     if far.state.lock().session_id.is_some() {
-        let _ = timeout(
-            GOODBYE_TIME,
-            far.send(|| far.in_session(far.request(Method::DELETE, &far.url))),
-        )
-        .await;
+        // No refresh for this: a hub that exits during one would lose the new token.
+        let goodbye = async {
+            let request = far.in_session(far.request(Method::DELETE, &far.url));
+            request.headers(bearer(&far.authorizer().last_token().await)).send().await
+        };
+        let _ = timeout(GOODBYE_TIME, goodbye).await;
     }
     far.broken.borrow().clone()
 }
@@ -193,6 +194,12 @@ async fn send(
     let _ = timeout(turn, is_done).await;
 }
 
+/// A sign-in takes the place of a header that the user gave.
+fn bearer(token: &Option<String>) -> HeaderMap {
+    let value = token.iter().filter_map(|token| format!("Bearer {token}").parse().ok());
+    value.map(|value| (AUTHORIZATION, value)).collect()
+}
+
 impl Far {
     pub fn request(&self, method: Method, url: &Url) -> RequestBuilder {
         self.destination.client.request(method, url.clone()).headers(self.headers.clone())
@@ -219,9 +226,7 @@ impl Far {
         let (mut token, mut is_fresh) =
             (authorizer.token(&self.destination.client, None).await?, false);
         loop {
-            // A sign-in takes the place of a header that the user gave.
-            let bearer = token.iter().filter_map(|token| format!("Bearer {token}").parse().ok());
-            let request = build().headers(bearer.map(|value| (AUTHORIZATION, value)).collect());
+            let request = build().headers(bearer(&token));
             let response = request.send().await.map_err(|error| http::explain(&error))?;
             let challenge =
                 response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());

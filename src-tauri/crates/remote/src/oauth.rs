@@ -122,6 +122,10 @@ impl Authorizer {
         )
     }
 
+    pub(crate) async fn last_token(&self) -> Option<String> {
+        self.grant().await.as_ref()?.as_ref()?.access_token()
+    }
+
     /// The token to send, if the user has signed in. `refused` is one that the server turned down.
     pub(crate) async fn token(
         self: &Arc<Self>,
