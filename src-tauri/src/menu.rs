@@ -84,7 +84,7 @@ impl Menu {
 
 fn verdict(snapshot: &Snapshot) -> (Health, String) {
     let count = |state| snapshot.servers.iter().filter(|server| server.state == state).count();
-    let servers = |count: usize| format!("{count} server{}", if count == 1 { "" } else { "s" });
+    let servers = |count| api::text::counted(count, "server");
     match (count(ServerState::Failing), count(ServerState::Running)) {
         _ if snapshot.has_problems => (Health::NeedsAttention, "Needs attention".into()),
         (0, 0) => (Health::Good, "Ready; no client is connected".into()),

@@ -1,4 +1,9 @@
-//! Text from servers and models must stay text, in a terminal or a file.
+//! Text for people. What comes from servers and models must stay text, in a terminal or a file.
+
+/// As in `1 call` and `2 calls`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
 
 /// JSON escapes most control characters itself. The rest can only stand within its strings.
 pub fn harmless_json(json: &str) -> String {

@@ -2,6 +2,7 @@
 
 use api::CallId;
 use api::limits::MIB;
+use api::text::counted;
 use rusqlite::{Connection, OptionalExtension};
 
 use crate::chain::{Chain, Note};
@@ -63,8 +64,10 @@ pub fn trim(db: &mut Connection, retention: Retention, now_micros: i64) -> rusql
         0 => format!("{days} days"),
         _ => format!("{mib} MiB"),
     };
-    let note =
-        Note::now(format!("Removed the oldest {}, to keep the log within {limit}.", calls(count)));
+    let note = Note::now(format!(
+        "Removed the oldest {}, to keep the log within {limit}.",
+        counted(count, "call")
+    ));
     Chain::end_of(&tx)?.add_note(&Note { removed: vec![(0, last)], start, ..note })?;
     tx.commit().and_then(|()| free_space(db)).map(|()| true)
 }
@@ -99,13 +102,9 @@ pub fn erase(db: &mut Connection, ids: &[CallId]) -> rusqlite::Result<()> {
     for run in &removed {
         tx.prepare_cached("DELETE FROM calls WHERE id BETWEEN ? AND ?")?.execute(*run)?;
     }
-    let note = Note::now(format!("Erased {}.", calls(ids.len())));
+    let note = Note::now(format!("Erased {}.", counted(ids.len(), "call")));
     Chain::end_of(&tx)?.add_note(&Note { removed, ..note })?;
     tx.commit().and_then(|()| free_space(db))
-}
-
-fn calls(count: usize) -> String {
-    format!("{count} call{}", if count == 1 { "" } else { "s" })
 }
 
 fn free_space(db: &Connection) -> rusqlite::Result<()> {

@@ -62,7 +62,7 @@ pub async fn server(hub: &Arc<Hub>, target: Target) -> Vec<Result<String>> {
     }
     match faults.is_empty() {
         true => {
-            vec![Ok(format!("answers, with {count} tool{}", if count == 1 { "" } else { "s" }))]
+            vec![Ok(format!("answers, with {}", api::text::counted(count, "tool")))]
         }
         false => faults.into_iter().map(Err).collect(),
     }
