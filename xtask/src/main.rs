@@ -19,10 +19,14 @@ fn main() -> Result<()> {
     }
 }
 
+fn build_release() -> Result<()> {
+    run(&mut npm(&["run", "build"]))?;
+    run(&mut cargo(&["build", "--locked", "--release", "-p", "mcp-tray", "-p", "mcp-tray-app"]))
+}
+
 fn open_app() -> Result<()> {
     setup::for_building()?;
-    run(&mut npm(&["run", "build"]))?;
-    run(&mut cargo(&["build", "--locked", "--release", "-p", "mcp-tray", "-p", "mcp-tray-app"]))?;
+    build_release()?;
     // A hub from an earlier build of the same version would not be replaced by itself.
     run(command(program("mcp-tray")).args(["hub", "stop"]).stdout(std::process::Stdio::null()))?;
     let has_display = ["DISPLAY", "WAYLAND_DISPLAY"]
@@ -69,7 +73,16 @@ fn lint() -> Result<()> {
 
 fn bench(names: &[String]) -> Result<()> {
     setup::for_testing()?;
-    run(&mut cargo(&["build", "--locked", "--release", "-p", "mcp-tray"]))?;
+    build_release()?;
+    run(&mut cargo(&[
+        "build",
+        "--locked",
+        "--release",
+        "-p",
+        "mcp-tray-audit",
+        "--example",
+        "fill",
+    ]))?;
     let peers = target().join("peers");
     if !peers.join("bin/mcpd").exists() {
         run(cargo(&["install", "mcpd", "--version", "1.0.7", "--root"]).arg(&peers))?;

@@ -19,6 +19,7 @@ const BUILD_PACKAGES: &[&str] = &[
 const TEST_PACKAGES: &[&str] = &[
     "webkit2gtk-driver",
     "xvfb",
+    "xauth",
     "dbus",
     "gnome-keyring",
     "fonts-dejavu-core",
@@ -37,6 +38,7 @@ pub fn for_building() -> Result<()> {
 pub fn for_testing() -> Result<()> {
     system_packages(&[BUILD_PACKAGES, TEST_PACKAGES].concat())?;
     node_packages()?;
+    prometheus()?;
     for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         if output(&mut cargo(&[subcommand, "--version"])).is_none() {
             run(command("rustup").args(["component", "add", component]))?;
@@ -58,6 +60,18 @@ pub fn for_testing() -> Result<()> {
 /// The interpreter that has the tests' packages.
 pub fn python() -> PathBuf {
     target().join(if cfg!(windows) { "venv/Scripts/python.exe" } else { "venv/bin/python" })
+}
+
+/// Debian's package is unpacked and not installed, which would start it as a service.
+fn prometheus() -> Result<()> {
+    let folder = target().join("prometheus");
+    if folder.join("usr/bin/prometheus").exists() || which::which("apt-get").is_err() {
+        return Ok(());
+    }
+    std::fs::create_dir_all(&folder)?;
+    run(apt().arg("update"))?;
+    let unpack = "apt-get download prometheus && dpkg-deb --extract prometheus_*.deb . && rm *.deb";
+    run(command("sh").args(["-c", unpack]).current_dir(folder))
 }
 
 fn node_packages() -> Result<()> {

@@ -9,7 +9,7 @@ use ts_rs::TS;
 
 pub type CallId = i64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Pending,
@@ -21,6 +21,29 @@ pub enum Outcome {
     Cancelled,
     /// The server, the client or the hub went away first. The call may have run.
     Interrupted,
+}
+
+impl Outcome {
+    /// What `is:failed`, the timeline and the overview count.
+    pub const FAILURES: [Self; 3] = [Self::Error, Self::Denied, Self::Interrupted];
+    pub const ALL: [Self; 8] = [
+        Self::Pending,
+        Self::Held,
+        Self::Ok,
+        Self::Error,
+        Self::InputRequired,
+        Self::Denied,
+        Self::Cancelled,
+        Self::Interrupted,
+    ];
+
+    pub fn is_failure(self) -> bool {
+        Self::FAILURES.contains(&self)
+    }
+
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Pending | Self::Held)
+    }
 }
 
 impl Display for Outcome {
@@ -53,6 +76,23 @@ pub struct CallSummary {
     pub summary: String,
     pub outcome: Outcome,
     pub duration_ms: Option<f64>,
+    pub reply_bytes: Option<i64>,
+    /// The id of its connection's first request.
+    pub connection: CallId,
+    pub mark: Option<Mark>,
+}
+
+/// What the user has said about a call: it is flagged, or else reviewed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Mark {
+    pub flagged: bool,
+    pub note: String,
+}
+
+impl Mark {
+    pub fn name(&self) -> &'static str {
+        if self.flagged { "flagged" } else { "reviewed" }
+    }
 }
 
 impl CallSummary {
@@ -62,12 +102,14 @@ impl CallSummary {
     }
 }
 
-/// A row with its two messages as masked text, so that JavaScript rounds no number in them.
+/// A row with its messages as masked text, so that JavaScript rounds no number in them.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct CallDetail {
     pub call: CallSummary,
     pub request: String,
     pub reply: Option<String>,
+    /// A JSON array, which docs/log.md describes.
+    pub notifications: Option<String>,
 }
 
 /// A line of `log --json`.
@@ -78,4 +120,5 @@ pub struct CallRecord<'a> {
     pub arguments: Option<&'a RawValue>,
     pub result: Option<&'a RawValue>,
     pub error: Option<&'a RawValue>,
+    pub notifications: Option<&'a RawValue>,
 }

@@ -44,6 +44,7 @@ pub enum Code {
     StaleEntry,
     InvalidMessage,
     AuditUnavailable,
+    ExportFailed,
     KeyringAbsent,
     KeyringLocked,
     SecretMissing,

@@ -11,20 +11,22 @@ mod log;
 mod mini_cc;
 pub mod requests;
 mod servers;
+mod statistics;
 pub mod text;
 #[cfg(test)]
 mod typescript;
 
 pub use caller::{Caller, Environment};
-pub use calls::{CallDetail, CallId, CallRecord, CallSummary, Outcome};
+pub use calls::{CallDetail, CallId, CallRecord, CallSummary, Mark, Outcome};
 pub use clients::{
     Check, ClientChange, ClientInfo, ClientState, EntryAction, EntryChange, Operation,
 };
 pub use error::{Code, Context, Error, Result};
 pub use home::Home;
-pub use log::{Change, ExportFormat, Flaw, Saving, Verdict};
+pub use log::{Change, ExportFormat, Flaw, Saving, Suggestion, Verdict};
 pub use mini_cc::{Confinement, Finding, Language, LanguageInfo, MiniCcInfo};
 pub use servers::{Control, MINI_CC, ServerInfo, ServerState};
+pub use statistics::{Figures, News, Overview, Timeline};
 
 /// This program's version. The newer of two programs runs the hub.
 pub fn version() -> semver::Version {

@@ -53,3 +53,11 @@ pub struct Saving {
     pub calls: u64,
     pub is_done: bool,
 }
+
+/// A way to finish the term that is being typed.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Suggestion {
+    /// A whole term, or a key with its colon.
+    pub text: String,
+    pub hint: String,
+}

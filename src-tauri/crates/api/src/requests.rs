@@ -10,7 +10,8 @@ use ts_rs::TS;
 
 use crate::{
     CallDetail, CallId, CallSummary, Caller, Change, ClientChange, ClientInfo, Control,
-    ExportFormat, Finding, MiniCcInfo, Operation, Saving, ServerInfo, Verdict,
+    ExportFormat, Finding, Mark, MiniCcInfo, News, Operation, Overview, Saving, ServerInfo,
+    Suggestion, Timeline, Verdict,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -91,6 +92,8 @@ requests! {
 
     /// `arguments` is JSON text.
     CallTool { client: String, server: String, tool: String, arguments: String } -> ToolResult;
+    /// Each tool's definition, as JSON text.
+    ListTools { client: String, server: String } -> Vec<String>;
     /// Runs a small program in whichever language this machine has.
     RunSample { client: String } -> ToolResult;
 
@@ -116,16 +119,22 @@ requests! {
         limit: u32,
     } -> Vec<CallSummary>;
     GetCall { id: CallId } -> Option<CallDetail>;
+    MarkCall { id: CallId, mark: Option<Mark> } -> ();
+    GetTimeline { query: String, protocol: bool } -> Timeline;
+    /// Leaves out handshakes, lists and pings.
+    GetOverview { query: String } -> Overview;
+    GetNews { #[ts(type = "string")] since: jiff::Timestamp } -> News;
+    SuggestTerms { typed: String } -> Vec<Suggestion>;
+    /// What a query searches payloads for.
+    ListWords { query: String } -> Vec<String>;
+    /// Queries, by name.
+    ListFilters {} -> BTreeMap<String, String>;
+    /// Without a query, removes it.
+    SaveFilter { name: String, query: Option<String> } -> ();
     /// Streams the newest `limit` matching calls (0: all), oldest first, then `None`.
     ReadLog { query: String, after: CallId, limit: u32, follow: bool } -> Option<CallDetail>;
-    /// Writes the matching calls to a file. With `progress`, replies come until one is done.
-    SaveLog {
-        query: String,
-        protocol: bool,
-        format: ExportFormat,
-        path: String,
-        progress: bool,
-    } -> Saving;
+    /// Writes the matching calls to a file. Replies come until one is done.
+    SaveLog { query: String, protocol: bool, format: ExportFormat, path: String } -> Saving;
     /// Gives how many calls match.
     EraseCalls { query: String, dry_run: bool } -> usize;
     VerifyLog {} -> Verdict;

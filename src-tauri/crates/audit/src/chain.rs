@@ -9,6 +9,7 @@ pub type Hash = [u8; 32];
 
 pub const REQUEST: &str = "request";
 pub const ENDING: &str = "ending";
+pub const NOTIFICATIONS: &str = "notifications";
 pub const CHANGE: &str = "change";
 
 /// What `chain.change` holds.
@@ -91,6 +92,10 @@ pub fn digest_of_call(db: &Connection, kind: &str, call: CallId) -> rusqlite::Re
             "SELECT time, connection, client, server, from_server, method, tool, protocol, summary,
                            size, encoding, body
                     FROM calls LEFT JOIN messages ON call = id AND kind = 'request' WHERE id = ?"
+        }
+        NOTIFICATIONS => {
+            "SELECT size, encoding, body
+             FROM calls LEFT JOIN messages ON call = id AND kind = 'notifications' WHERE id = ?"
         }
         _ => {
             "SELECT outcome, duration_ms, size, encoding, body

@@ -33,13 +33,17 @@ fn each_kind_of_tampering_is_named() {
             "DELETE FROM calls WHERE id = 4; DELETE FROM chain WHERE link > 6",
             "Records after call 3 were removed.",
         ),
+        (
+            "INSERT INTO messages VALUES (2, 'notifications', 2, 'plain', x'5b5d')",
+            "Call 2 was changed.",
+        ),
         ("UPDATE chain SET hash = x'' WHERE call = 3", "Call 3 was changed."),
         (
             "UPDATE chain SET change = replace(change, 'Stop', 'Start')",
             "The change in link 8 was altered.",
         ),
         (
-            "INSERT INTO calls VALUES (9, 0, 0, '', '', 0, '', '', 0, '', 'ok', 0)",
+            "INSERT INTO calls VALUES (9, 0, 0, '', '', 0, '', '', 0, '', 'ok', 0, 0, 0)",
             "Call 9 was added.",
         ),
     ] {

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::record_of;
 
-const COLUMNS: [&str; 11] = [
+const COLUMNS: [&str; 13] = [
     "id",
     "time",
     "client",
@@ -19,6 +19,8 @@ const COLUMNS: [&str; 11] = [
     "arguments",
     "result",
     "error",
+    "mark",
+    "note",
 ];
 
 pub struct Export<W: Write> {
@@ -43,6 +45,7 @@ impl<W: Write> Export<W> {
             .map(|raw| raw.map_or("", RawValue::get));
         let (time, outcome) = (call.time.to_string(), call.outcome.to_string());
         let duration = call.duration_ms.map(|ms| ms.to_string()).unwrap_or_default();
+        let (mark, note) = call.mark.as_ref().map_or(("", ""), |mark| (mark.name(), &mark.note));
         match self.format {
             ExportFormat::Jsonl => {
                 writeln!(self.out, "{}", api::text::harmless_json(&serde_json::to_string(&record)?))
@@ -66,7 +69,11 @@ impl<W: Write> Export<W> {
                     .quote_style(csv::QuoteStyle::Always)
                     .from_writer(Vec::new());
                 row.write_record(
-                    facts.into_iter().chain(payloads.iter().map(String::as_str)).map(cell),
+                    facts
+                        .into_iter()
+                        .chain(payloads.iter().map(String::as_str))
+                        .chain([mark, note])
+                        .map(cell),
                 )?;
                 self.out.write_all(&row.into_inner().map_err(|error| error.into_error())?)
             }
@@ -81,6 +88,9 @@ impl<W: Write> Export<W> {
                     time.to_string(),
                     call.id,
                 )?;
+                if !mark.is_empty() {
+                    write!(self.out, "<p><b>{mark}</b> {}", html(note))?;
+                }
                 for (name, payload) in
                     COLUMNS[8..].iter().zip(payloads).filter(|(_, payload)| !payload.is_empty())
                 {

@@ -4,28 +4,43 @@
 //! a killed hub at the cost of one write. A background thread moves the journal and the outcomes
 //! into SQLite in batches. Every query first does that itself, so it misses no answered call.
 
+#[doc(hidden)]
+pub mod backdated;
+mod batch;
 mod chain;
 #[cfg(test)]
 mod chain_tests;
+mod compression;
 mod export;
+#[cfg(test)]
+mod index_tests;
 mod journal;
+mod notifications;
+mod outbox;
 mod payload;
 mod query;
 mod reader;
 mod recorder;
 mod removal;
+mod rows;
+mod search;
+mod statistics;
 mod store;
+mod tallies;
 #[cfg(test)]
 mod tests;
 mod verify;
 
 use api::{Code, Error};
+pub use batch::Written;
 pub use export::Export;
+pub use outbox::Unsent;
 pub use payload::record_of;
 pub use query::Query;
 pub use reader::{Reader, Selection};
 pub use recorder::{Audit, Origin};
 pub use removal::Retention;
+pub use tallies::Series;
 
 fn unavailable(error: impl std::fmt::Display) -> Error {
     Error::new(

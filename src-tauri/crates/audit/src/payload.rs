@@ -18,7 +18,6 @@ pub struct Description {
     pub method: String,
     pub tool: Option<String>,
     pub summary: String,
-    /// A handshake, list or ping: on record, but not something that the model did.
     pub protocol: bool,
 }
 
@@ -61,7 +60,8 @@ fn summarize(arguments: &RawValue) -> String {
             // Enough for the summary even if every character is an escaped pair.
             let start =
                 |text: &'_ str| text[..text.floor_char_boundary(12 * SUMMARY_CHARS)].to_owned();
-            let text = text.map_or_else(|| start(value.get()), |text| unescape(&start(text)));
+            let text = text
+                .map_or_else(|| start(value.get()), |text| redact::unescape(&start(text)).into());
             format!("{key}: {}", text.split_whitespace().collect::<Vec<_>>().join(" "))
         })
         .collect();
@@ -73,25 +73,6 @@ pub fn shorten(text: &str, chars: usize) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
-}
-
-/// JSON text with its escapes resolved, as a person would read it.
-pub fn unescape(json: &str) -> String {
-    let mut text = String::with_capacity(json.len());
-    let mut rest = json;
-    while let Some(start) = rest.find('\\') {
-        text.push_str(&rest[..start]);
-        rest = &rest[start..];
-        // A short escape, a code unit, or a surrogate pair.
-        let decoded = [2, 6, 12].into_iter().find_map(|length| {
-            let escape = rest.get(..length)?;
-            Some((length, serde_json::from_str::<char>(&format!("\"{escape}\"")).ok()?))
-        });
-        let (length, character) = decoded.unwrap_or((1, '\\'));
-        text.push(character);
-        rest = &rest[length..];
-    }
-    text + rest
 }
 
 pub fn outcome_of(reply: &[u8]) -> Outcome {
@@ -141,5 +122,6 @@ pub fn record_of(detail: &CallDetail) -> CallRecord<'_> {
             .and_then(|request| tool_and_arguments(&request).1),
         result: reply.as_ref().and_then(|reply| reply.result),
         error: reply.and_then(|reply| reply.error),
+        notifications: detail.notifications.as_ref().and_then(|it| serde_json::from_str(it).ok()),
     }
 }

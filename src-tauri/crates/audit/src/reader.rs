@@ -1,53 +1,92 @@
+use std::ops::{ControlFlow, RangeInclusive};
 use std::path::Path;
+use std::sync::Weak;
 
 use api::{CallDetail, CallId, CallSummary, Change, Result, Verdict};
-use rusqlite::types::{Type, Value};
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, params_from_iter};
+use rusqlite::types::Value;
+use rusqlite::{Connection, OpenFlags, Row, ffi, params_from_iter};
 
-use crate::{Query, record_of, unavailable};
+use crate::rows::{self, Order};
+use crate::tallies::periods;
+use crate::{Query, search, unavailable};
 
-const COLUMNS: &str =
-    "id, time, client, server, method, tool, from_server, summary, outcome, duration_ms";
+const PAGE: usize = 4096;
+/// So few ids are read sooner than an index is.
+const NARROW: CallId = 2048;
 
 /// Which rows to read.
 #[derive(Clone, Default)]
 pub struct Selection {
     pub query: Query,
-    pub hide_protocol: bool,
     pub before: Option<CallId>,
     pub after: Option<CallId>,
     pub ids: Option<Vec<CallId>>,
 }
 
+impl From<Query> for Selection {
+    fn from(query: Query) -> Self {
+        Self { query, ..Self::default() }
+    }
+}
+
 /// A connection of its own, so that a slow query never delays a write.
 pub struct Reader {
-    db: Connection,
+    pub(crate) db: Connection,
+    interest: Option<Weak<()>>,
 }
 
 impl Reader {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        Ok(Self { db: Connection::open_with_flags(path, flags).map_err(unavailable)? })
+        let db = Connection::open_with_flags(path, flags).map_err(unavailable)?;
+        Ok(Self { db, interest: None })
+    }
+
+    /// Its queries give up once `interest` has been dropped.
+    pub fn while_wanted(self, interest: Weak<()>) -> Self {
+        Self { interest: Some(interest), ..self }
     }
 
     /// The last `limit` selected rows, oldest first.
     pub fn newest(&self, selection: &Selection, limit: usize) -> Result<Vec<CallSummary>> {
-        let mut rows = self.select(selection, "DESC", limit).map_err(unavailable)?;
+        let mut rows = self.first(selection, Order::Newest, limit)?;
         rows.reverse();
         Ok(rows)
     }
 
     /// The first `limit` selected rows.
     pub fn oldest(&self, selection: &Selection, limit: usize) -> Result<Vec<CallSummary>> {
-        self.select(selection, "ASC", limit).map_err(unavailable)
+        self.first(selection, Order::Oldest, limit)
+    }
+
+    /// The selected calls up to the newest that there is now, oldest first.
+    pub fn pages(
+        &self,
+        selection: Selection,
+    ) -> Result<impl Iterator<Item = Result<Vec<CallSummary>>>> {
+        let end = self.newest(&Selection::default(), 1)?.pop().map_or(0, |call| call.id + 1);
+        let mut rest = Selection { before: Some(end), ..selection };
+        Ok(std::iter::from_fn(move || match self.oldest(&rest, PAGE) {
+            Ok(page) => {
+                rest.after = Some(page.last()?.id);
+                Some(Ok(page))
+            }
+            failed => Some(failed),
+        }))
+    }
+
+    pub fn call(&self, id: CallId) -> Result<Option<CallDetail>> {
+        let mut found =
+            self.newest(&Selection { ids: Some(vec![id]), ..Selection::default() }, 1)?;
+        found.pop().map(|call| self.detail(call)).transpose()
     }
 
     pub fn detail(&self, call: CallSummary) -> Result<CallDetail> {
-        self.with_messages(call).map_err(unavailable)
+        rows::detail(&self.db, call).map_err(unavailable)
     }
 
     pub fn verify(&self) -> Result<Verdict> {
-        crate::verify::verify(&self.db).map_err(unavailable)
+        self.in_snapshot(|| crate::verify::verify(&self.db))
     }
 
     /// The last `limit` changes (0: all), oldest first.
@@ -57,79 +96,99 @@ impl Reader {
         Ok(notes.into_iter().rev().map(|note| note.change).collect())
     }
 
-    fn select(
-        &self,
-        selection: &Selection,
-        order: &str,
-        limit: usize,
-    ) -> rusqlite::Result<Vec<CallSummary>> {
-        let mut conditions = selection.query.conditions.clone();
-        let mut require = |sql: &str, value: Option<Value>| {
-            conditions.extend(value.map(|value| (sql.into(), value)))
-        };
-        require("protocol = ?", selection.hide_protocol.then_some(false.into()));
-        require("id < ?", selection.before.map(Value::from));
-        require("id > ?", selection.after.map(Value::from));
-        require(
-            "id IN (SELECT value FROM json_each(?))",
-            selection.ids.as_ref().map(|ids| format!("{ids:?}").into()),
-        );
-        let filter: String = conditions.iter().map(|(sql, _)| format!(" AND {sql}")).collect();
-
-        let sql = format!("SELECT {COLUMNS} FROM calls WHERE true{filter} ORDER BY id {order}");
-        let mut statement = self.db.prepare_cached(&sql)?;
-        let mut rows =
-            statement.query(params_from_iter(conditions.iter().map(|(_, value)| value)))?;
-        let mut selected = Vec::new();
-        while selected.len() < limit
-            && let Some(row) = rows.next()?
-        {
-            let call = summary(row)?;
-            if !selection.query.reads_payloads()
-                || selection.query.payloads_match(&record_of(&self.with_messages(call.clone())?))
-            {
-                selected.push(call);
-            }
-        }
-        Ok(selected)
+    /// Reads the log as it is at one moment, while calls go on being written.
+    pub(crate) fn in_snapshot<T>(&self, read: impl FnOnce() -> rusqlite::Result<T>) -> Result<T> {
+        self.db.unchecked_transaction().and_then(|_snapshot| read()).map_err(unavailable)
     }
 
-    fn with_messages(&self, call: CallSummary) -> rusqlite::Result<CallDetail> {
-        let mut statement = self
-            .db
-            .prepare_cached("SELECT encoding, body FROM messages WHERE call = ? AND kind = ?")?;
-        let mut read = |kind| statement.query_row((call.id, kind), message).optional();
-        Ok(CallDetail {
-            request: read("request")?.unwrap_or_default(),
-            reply: read("reply")?,
-            call,
+    fn first(&self, selection: &Selection, order: Order, limit: usize) -> Result<Vec<CallSummary>> {
+        let mut calls = Vec::new();
+        self.in_snapshot(|| self.each(selection, order, limit, |call, _| calls.push(call)))?;
+        Ok(calls)
+    }
+
+    /// Visits up to `limit` selected calls, each with its series.
+    pub(crate) fn each(
+        &self,
+        selection: &Selection,
+        order: Order,
+        limit: usize,
+        mut visit: impl FnMut(CallSummary, i64),
+    ) -> rusqlite::Result<()> {
+        let (query, words) = (&selection.query, &selection.query.words[..]);
+        let (mut left, mut text) = (limit, Vec::new());
+        let mut take = |row: &Row| {
+            let mut call = rows::summary(row)?;
+            if !words.is_empty() {
+                let detail = rows::detail(&self.db, call)?;
+                text.clear();
+                search::append_text(&detail, &mut text);
+                call = detail.call;
+            }
+            if left > 0 && words.iter().all(|word| word.holds_for(&text)) {
+                visit(call, rows::series(row)?);
+                left -= 1;
+            }
+            Ok(if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        };
+
+        let (first, last) = match query.time == periods::ALWAYS {
+            true => (0, CallId::MAX),
+            false => periods::ids(&self.db, &query.time)?.into_inner(),
+        };
+        let ids = selection.after.map_or(first, |id| first.max(id + 1))
+            ..=selection.before.map_or(last, |id| last.min(id - 1));
+        let page = if words.is_empty() { limit.clamp(1, PAGE) } else { PAGE / 8 };
+        let [narrow, wide] = [false, true].map(|is_wide| {
+            let (filter, values) = query.filter(is_wide, selection.ids.as_deref());
+            let ids = format!("SELECT id {filter} AND id BETWEEN ? AND ? ORDER BY id {order}");
+            let sql = rows::select(&format!("id IN ({ids} LIMIT {page})"), order);
+            Scan { reader: self, sql, values, order, page }
+        });
+        let indexed = if selection.ids.is_some() { &[] } else { words };
+        search::candidates(&self.db, indexed, ids, order, |ids| {
+            let scan = if ids.end() - ids.start() < NARROW { &narrow } else { &wide };
+            scan.run(ids, &mut take)
         })
     }
 }
 
-fn summary(row: &Row) -> rusqlite::Result<CallSummary> {
-    Ok(CallSummary {
-        id: row.get(0)?,
-        time: jiff::Timestamp::from_microsecond(row.get(1)?).map_err(malformed)?,
-        client: row.get(2)?,
-        server: row.get(3)?,
-        method: row.get(4)?,
-        tool: row.get(5)?,
-        from_server: row.get(6)?,
-        summary: row.get(7)?,
-        outcome: row.get::<_, String>(8)?.parse().map_err(malformed)?,
-        duration_ms: row.get(9)?,
-    })
+/// A statement that gives a page of rows from a range of ids.
+struct Scan<'a> {
+    reader: &'a Reader,
+    sql: String,
+    values: Vec<Value>,
+    order: Order,
+    page: usize,
 }
 
-fn message(row: &Row) -> rusqlite::Result<String> {
-    let mut body: Vec<u8> = row.get(1)?;
-    if row.get::<_, String>(0)? == "zstd" {
-        body = zstd::decode_all(&body[..]).map_err(malformed)?;
+impl Scan<'_> {
+    fn run(
+        &self,
+        ids: RangeInclusive<CallId>,
+        take: &mut impl FnMut(&Row) -> rusqlite::Result<ControlFlow<()>>,
+    ) -> rusqlite::Result<ControlFlow<()>> {
+        let mut statement = self.reader.db.prepare_cached(&self.sql)?;
+        let (mut low, mut high) = ids.into_inner();
+        loop {
+            if self.reader.interest.as_ref().is_some_and(|it| it.strong_count() == 0) {
+                return Err(rusqlite::Error::SqliteFailure(
+                    ffi::Error::new(ffi::SQLITE_INTERRUPT),
+                    None,
+                ));
+            }
+            let bounds = [low.into(), high.into()];
+            let mut rows = statement.query(params_from_iter(self.values.iter().chain(&bounds)))?;
+            for _ in 0..self.page {
+                let Some(row) = rows.next()? else { return Ok(ControlFlow::Continue(())) };
+                if take(row)?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+                match (self.order, row.get::<_, CallId>(0)?) {
+                    (Order::Oldest, id) => low = id + 1,
+                    (Order::Newest, id) => high = id - 1,
+                }
+            }
+        }
     }
-    String::from_utf8(body).map_err(malformed)
-}
-
-fn malformed(error: impl std::error::Error + Send + Sync + 'static) -> rusqlite::Error {
-    rusqlite::Error::FromSqlConversionFailure(0, Type::Blob, error.into())
 }

@@ -6,6 +6,8 @@ use api::text::counted;
 use rusqlite::{Connection, OptionalExtension};
 
 use crate::chain::{Chain, Note};
+use crate::search;
+use crate::tallies::Tallies;
 
 const DAY_MICROS: i64 = 24 * 3600 * 1_000_000;
 /// One step holds up other writes, so it removes about this much at most.
@@ -58,7 +60,7 @@ pub fn trim(db: &mut Connection, retention: Retention, now_micros: i64) -> rusql
         [last],
         |row| row.get(0),
     )?;
-    tx.execute("DELETE FROM calls WHERE id <= ?", [last])?;
+    delete(&tx, &[(0, last)])?;
     tx.execute("DELETE FROM chain WHERE link < ?", [start])?;
     let limit = match excess {
         0 => format!("{days} days"),
@@ -99,12 +101,24 @@ pub fn erase(db: &mut Connection, ids: &[CallId]) -> rusqlite::Result<()> {
     let tx = db.transaction()?;
     let runs = ids.chunk_by(|id, next| id + 1 == *next);
     let removed: Vec<_> = runs.map(|run| (run[0], run[run.len() - 1])).collect();
-    for run in &removed {
-        tx.prepare_cached("DELETE FROM calls WHERE id BETWEEN ? AND ?")?.execute(*run)?;
-    }
+    delete(&tx, &removed)?;
     let note = Note::now(format!("Erased {}.", counted(ids.len(), "call")));
     Chain::end_of(&tx)?.add_note(&Note { removed, ..note })?;
     tx.commit().and_then(|()| free_space(db))
+}
+
+/// Deletes runs of calls, with all that was derived from them.
+fn delete(db: &Connection, runs: &[(CallId, CallId)]) -> rusqlite::Result<()> {
+    let mut tallies = Tallies::new(db);
+    for &(first, last) in runs {
+        tallies.subtract(first, last)?;
+        search::forget(db, first, last)?;
+        db.prepare_cached("DELETE FROM calls WHERE id BETWEEN ? AND ?")?.execute((first, last))?;
+    }
+    tallies.save()?;
+    db.execute_batch(
+        "DELETE FROM series WHERE NOT EXISTS (SELECT 1 FROM calls WHERE calls.series = series.id)",
+    )
 }
 
 fn free_space(db: &Connection) -> rusqlite::Result<()> {

@@ -17,8 +17,6 @@ struct Walk<'a> {
 }
 
 pub fn verify(db: &Connection) -> rusqlite::Result<Verdict> {
-    // One snapshot, while calls go on being written.
-    let db = &db.unchecked_transaction()?;
     let notes = chain::notes(db, usize::MAX)?;
     let start = notes.iter().filter_map(|note| note.start).max();
     let mut removed: Vec<_> = notes.into_iter().flat_map(|note| note.removed).collect();
@@ -100,6 +98,11 @@ impl Walk<'_> {
             "SELECT min(id) FROM calls WHERE id NOT IN (SELECT call FROM chain WHERE kind = 'ending')
              AND (outcome != 'pending' OR EXISTS (SELECT 1 FROM messages WHERE call = id AND kind = 'reply'))",
         )?;
-        Ok(added.and_then(|call| about(call, "was added")).or_else(|| about(ended?, "was changed")))
+        let annotated = first(
+            "SELECT min(call) FROM messages WHERE kind NOT IN ('request', 'reply')
+             AND call NOT IN (SELECT call FROM chain WHERE kind = 'notifications')",
+        )?;
+        let changed = || about(ended.or(annotated)?, "was changed");
+        Ok(added.and_then(|call| about(call, "was added")).or_else(changed))
     }
 }

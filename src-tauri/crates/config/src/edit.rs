@@ -6,7 +6,7 @@ use api::{Context, Error, Result};
 use toml_edit::{DocumentMut, Item, Key, Table, TableLike, Value};
 
 use crate::model::FORMAT_VERSION;
-use crate::{Config, Server};
+use crate::{Config, OTLP, Server};
 
 /// config.toml with changes that are not saved yet.
 pub struct Draft {
@@ -57,15 +57,23 @@ impl Draft {
 
     /// Lists a secret for a server, or takes it off. A variable of that name gives way to it.
     pub fn set_has_secret(&mut self, name: &str, key: &str, has: bool) {
-        let Some(server) = self.config.servers.get_mut(name) else { return };
-        server.secrets.retain(|listed| has || listed != key);
-        if has && !server.secrets.iter().any(|listed| listed == key) {
-            server.secrets.push(key.to_owned());
+        let (secrets, path) = match self.config.servers.get_mut(name) {
+            Some(server) => (&mut server.secrets, &["servers", name, "secrets"][..]),
+            None if name == OTLP => (&mut self.config.otlp.secrets, &["otlp", "secrets"][..]),
+            None => return,
+        };
+        secrets.retain(|listed| has || listed != key);
+        if has && !secrets.iter().any(|listed| listed == key) {
+            secrets.push(key.to_owned());
             for plain in ["env", "headers"] {
                 put(&mut self.document, &["servers", name, plain, key], None);
             }
         }
-        put(&mut self.document, &["servers", name, "secrets"], list(server.secrets.iter()));
+        put(&mut self.document, path, list(secrets.iter()));
+    }
+
+    pub fn set_filter(&mut self, name: &str, query: Option<&str>) {
+        put(&mut self.document, &["filters", name], query.map(toml_edit::value));
     }
 
     /// Sets a dotted key. `value` is read as TOML where the setting takes that, else as text.
@@ -101,6 +109,7 @@ impl Draft {
                 ["network", "proxy"] => {
                     "Give a proxy with a password to the client, as HTTPS_PROXY."
                 }
+                ["otlp", ..] => "Send it as a header, with `mcp-tray secret set @otlp HEADER`.",
                 _ => "Keep it in the keyring with `mcp-tray secret set NAME KEY`.",
             };
             return Err(Error::invalid(
@@ -121,8 +130,9 @@ fn token_count(config: &Config) -> usize {
         );
         Server::extract("", &server.args, server.env.clone()).1.len() + remote.1.len()
     };
-    let proxy = config.network.proxy.iter().filter(|proxy| redact::is_secret("", proxy));
-    config.servers.values().map(tokens).sum::<usize>() + proxy.count()
+    let addresses = config.network.proxy.iter().chain([&config.otlp.endpoint]);
+    let addresses = addresses.filter(|address| redact::is_secret("", address));
+    config.servers.values().map(tokens).sum::<usize>() + addresses.count()
 }
 
 fn list<'a>(values: impl ExactSizeIterator<Item = &'a String>) -> Option<Item> {

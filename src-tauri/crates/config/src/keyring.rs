@@ -77,6 +77,10 @@ impl Keyring {
         self.read(&unseen).map(drop)
     }
 
+    pub fn has_read(&self, ids: &[SecretId]) -> bool {
+        ids.iter().all(|id| self.cache.lock().contains_key(id))
+    }
+
     /// The server's next start reads its tokens afresh.
     pub fn forget(&self, server: &str) {
         self.cache.lock().retain(|id, _| id.server != server);

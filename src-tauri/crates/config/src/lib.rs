@@ -13,7 +13,7 @@ mod server;
 pub use edit::Draft;
 pub use http::{Http, Network};
 pub use keyring::{Keyring, SecretId};
-pub use log::Log;
+pub use log::{Log, OTLP, Otlp, Pattern};
 pub use mini_cc::{MOST_SECONDS, MiniCc};
 pub use model::Config;
 pub use server::{

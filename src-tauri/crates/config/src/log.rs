@@ -1,11 +1,58 @@
 use std::num::NonZeroU32;
 
+use regex::Regex;
 use serde::Deserialize;
 
-/// `[log]`: how much the audit log keeps. It has the defaults.
+use crate::SecretId;
+
+/// Stands for the collector where a command takes a server's name for a secret.
+pub const OTLP: &str = "@otlp";
+
+/// `[log]`: what the audit log keeps. It has the defaults.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Log {
     pub keep_days: Option<NonZeroU32>,
     pub keep_mib: Option<NonZeroU32>,
+    pub mask: Vec<Pattern>,
+}
+
+/// `[otlp]`: the OpenTelemetry collector that hears of each call.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Otlp {
+    /// Empty for none.
+    pub endpoint: String,
+    pub payloads: bool,
+    /// Headers whose values are in the keyring.
+    pub secrets: Vec<String>,
+}
+
+impl Otlp {
+    pub fn secret_ids(&self) -> Vec<SecretId> {
+        self.secrets.iter().map(|key| SecretId::new(OTLP, key)).collect()
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern(pub Regex);
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        // The rest of the message quotes the pattern, which may spell out what it is to hide.
+        Regex::new(&text).map(Self).map_err(|error| {
+            let reason =
+                error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
+            format!("a pattern is not a regular expression: {reason}")
+        })
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.as_str() == other.0.as_str()
+    }
 }

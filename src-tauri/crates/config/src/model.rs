@@ -4,7 +4,7 @@ use std::path::Path;
 use api::{Code, Error, Result};
 use serde::Deserialize;
 
-use crate::{Http, Log, MiniCc, Network, SecretId, Server, check_server_name};
+use crate::{Http, Log, MiniCc, Network, Otlp, SecretId, Server, check_server_name};
 
 pub const FORMAT_VERSION: i64 = 1;
 
@@ -17,6 +17,9 @@ pub struct Config {
     #[serde(rename = "mini-cc")]
     pub mini_cc: MiniCc,
     pub log: Log,
+    /// Saved queries, by name.
+    pub filters: BTreeMap<String, String>,
+    pub otlp: Otlp,
     pub http: Http,
     pub network: Network,
     pub servers: BTreeMap<String, Server>,
@@ -65,6 +68,7 @@ impl Config {
     }
 
     pub fn secret_ids(&self) -> Vec<SecretId> {
-        self.servers.iter().flat_map(|(name, server)| server.secret_ids(name)).collect()
+        let of_servers = self.servers.iter().flat_map(|(name, server)| server.secret_ids(name));
+        of_servers.chain(self.otlp.secret_ids()).collect()
     }
 }

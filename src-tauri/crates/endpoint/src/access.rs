@@ -12,7 +12,10 @@ use axum::response::{IntoResponse, Response};
 
 use crate::{Shared, reply};
 
-/// An admitted request: its token's name, and the server that it is for.
+/// An admitted request's token, by name.
+pub struct Bearer(String);
+
+/// The same, with the server that the request is for.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Who {
     pub token: String,
@@ -35,6 +38,20 @@ pub fn hash_token(token: &str) -> String {
 }
 
 impl FromRequestParts<Arc<Shared>> for Who {
+    type Rejection = Response;
+
+    async fn from_request_parts(
+        request: &mut Parts,
+        shared: &Arc<Shared>,
+    ) -> Result<Self, Response> {
+        let Bearer(token) = Bearer::from_request_parts(request, shared).await?;
+        let Path(server) =
+            Path::from_request_parts(request, shared).await.map_err(IntoResponse::into_response)?;
+        Ok(Self { token, server })
+    }
+}
+
+impl FromRequestParts<Arc<Shared>> for Bearer {
     type Rejection = Response;
 
     async fn from_request_parts(
@@ -86,8 +103,6 @@ impl FromRequestParts<Arc<Shared>> for Who {
             )
                 .into_response());
         };
-        let Path(server) =
-            Path::from_request_parts(request, shared).await.map_err(IntoResponse::into_response)?;
-        Ok(Self { token, server })
+        Ok(Self(token))
     }
 }

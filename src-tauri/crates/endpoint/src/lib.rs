@@ -17,6 +17,9 @@ use std::time::Duration;
 pub use access::{hash_token, new_token};
 use api::limits::MESSAGE_BYTES;
 use api::{Code, Context, Error, Result};
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum_server::tls_rustls::RustlsConfig;
 use config::Http;
@@ -25,7 +28,7 @@ use parking_lot::Mutex;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
-use crate::access::Who;
+use crate::access::{Bearer, Who};
 use crate::session::Session;
 
 /// Scripts never end their sessions, and must not use up the connections of other clients.
@@ -33,8 +36,13 @@ const SESSIONS_PER_TOKEN: usize = 32;
 /// For the errors of open calls to be delivered.
 const CLOSING_TIME: Duration = Duration::from_secs(1);
 
-/// Connects to a server, by its name, on behalf of the token with the other name.
-pub type Connector = Box<dyn Fn(&str, &str) -> Result<Link> + Send + Sync>;
+/// What the endpoint serves.
+pub trait Backend: Send + Sync {
+    /// On behalf of the token with that name.
+    fn connect(&self, server: &str, token: &str) -> Result<Link>;
+    /// In the OpenMetrics text format.
+    fn metrics(&self) -> String;
+}
 
 /// Listens until it is dropped.
 pub struct Endpoint {
@@ -46,7 +54,7 @@ pub struct Endpoint {
 }
 
 struct Shared {
-    connect: Connector,
+    backend: Box<dyn Backend>,
     hosts: Vec<String>,
     tokens: Mutex<BTreeMap<String, String>>,
     /// By caller and session id. Requests without a session share the one with no id.
@@ -60,7 +68,7 @@ impl Endpoint {
     pub fn start(
         settings: &Http,
         listener: Option<TcpListener>,
-        connect: Connector,
+        backend: Box<dyn Backend>,
     ) -> Result<Self> {
         let unavailable = |error: std::io::Error| {
             let cause =
@@ -80,7 +88,7 @@ impl Endpoint {
             .and_then(|()| listener.local_addr())
             .map_err(unavailable)?;
         let shared = Arc::new(Shared {
-            connect,
+            backend,
             hosts: settings.hosts.iter().cloned().chain([address.ip().to_string()]).collect(),
             tokens: Mutex::new(settings.tokens.clone()),
             sessions: Mutex::default(),
@@ -92,6 +100,7 @@ impl Endpoint {
             )
             .route("/servers/{server}/sse", get(old_sse::open))
             .route("/servers/{server}/messages", post(old_sse::post))
+            .route("/metrics", get(metrics))
             .layer(axum::extract::DefaultBodyLimit::max(MESSAGE_BYTES))
             .with_state(shared.clone())
             .into_make_service();
@@ -133,6 +142,11 @@ impl Endpoint {
     }
 }
 
+async fn metrics(_: Bearer, State(shared): State<Arc<Shared>>) -> impl IntoResponse {
+    let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    ([(CONTENT_TYPE, format)], shared.backend.metrics())
+}
+
 fn tls_settings(certificate: &Path, key: &Path) -> Result<rustls::ServerConfig> {
     let chain = CertificateDer::pem_file_iter(certificate)
         .and_then(Iterator::collect)
@@ -172,7 +186,10 @@ impl Shared {
         let key = (who.clone(), id.map(String::from));
         if !sessions.contains_key(&key) {
             make_room(&mut sessions, &who.token)?;
-            sessions.insert(key.clone(), Session::start((self.connect)(&who.server, &who.token)?));
+            sessions.insert(
+                key.clone(),
+                Session::start(self.backend.connect(&who.server, &who.token)?),
+            );
         }
         Ok(sessions[&key].clone())
     }

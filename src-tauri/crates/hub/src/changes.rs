@@ -27,6 +27,7 @@ pub fn between(before: &Config, after: &Config) -> Vec<String> {
         ("http", endpoint(&before.http) != endpoint(&after.http)),
         ("network", before.network != after.network),
         ("log", before.log != after.log),
+        ("otlp", before.otlp != after.otlp),
     ];
     let changed = sections.into_iter().filter(|(_, has_changed)| *has_changed);
     changes.extend(changed.map(|(name, _)| format!("Changed the {name} settings.")));

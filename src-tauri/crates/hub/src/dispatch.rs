@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::connection::{Connection, Target};
-use crate::handlers::{call, clients, doctor, keeping, log, observe, secrets, servers};
+use crate::handlers::{call, clients, doctor, keeping, log, observe, review, secrets, servers};
 use crate::state::{Hub, Stage};
 use crate::{blocking, sign_ins};
 
@@ -36,6 +36,12 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
     macro_rules! run {
         ($handler:expr) => {
             reply(&mut link, blocking(move || $handler).await).await
+        };
+    }
+    // For a query of the log.
+    macro_rules! read {
+        ($query:expr) => {
+            reply_unless_abandoned(link, review::read(hub, $query)).await
         };
     }
     match request {
@@ -82,6 +88,9 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         Request::CallTool(request) => {
             reply_unless_abandoned(link, call::tool(&hub, caller, request)).await
         }
+        Request::ListTools(request) => {
+            reply_unless_abandoned(link, call::list_tools(&hub, caller, request)).await
+        }
         Request::RunSample(request) => {
             reply_unless_abandoned(link, call::sample(&hub, caller, request.client)).await
         }
@@ -102,8 +111,22 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         Request::AwaitClientExit(request) => {
             run!(clients::await_exit(&caller.env, &request.client))
         }
-        Request::ListCalls(request) => run!(log::list(&hub, request)),
-        Request::GetCall(request) => run!(log::get(&hub, request.id)),
+        Request::ListCalls(request) => read!(|log| review::list(log, request)),
+        Request::GetCall(request) => run!(review::get(&hub, request.id)),
+        Request::MarkCall(request) => run!(hub.audit.mark(request.id, request.mark)),
+        Request::GetTimeline(request) => {
+            read!(move |log| log.timeline(&review::query(&request.query, request.protocol)?))
+        }
+        Request::GetOverview(request) => {
+            read!(move |log| log.overview(&review::query(&request.query, false)?))
+        }
+        Request::GetNews(request) => read!(move |log| log.news(request.since)),
+        Request::SuggestTerms(request) => read!(move |log| log.suggest(&request.typed)),
+        Request::ListWords(request) => {
+            run!(Ok(review::query(&request.query, true)?.wanted_words()))
+        }
+        Request::ListFilters(_) => run!(Ok(hub.config().filters.clone())),
+        Request::SaveFilter(request) => run!(review::save_filter(&hub, request)),
         Request::SaveLog(request) => keeping::save(&hub, &caller, request, link).await,
         Request::EraseCalls(request) => run!(keeping::erase(&hub, request)),
         Request::VerifyLog(_) => run!(hub.audit.reader()?.verify()),

@@ -6,8 +6,10 @@ mod dispatch;
 mod handlers;
 mod http;
 mod mcp_client;
+mod otlp;
 mod registry;
 mod serve;
+mod settings;
 mod sign_ins;
 mod state;
 

@@ -6,8 +6,9 @@ use api::{Code, Error, Result};
 use ipc::{Activity, Line, Link};
 use relay::headers::FIRST_MODERN;
 use relay::{Message, compose, json};
+use serde::de::DeserializeOwned;
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(60);
 const HANDSHAKE_VERSION: &str = "2025-11-25";
@@ -115,7 +116,7 @@ impl<'a> McpClient<'a> {
         }
     }
 
-    pub async fn tools(&mut self) -> Result<Vec<Value>> {
+    pub async fn tools<T: DeserializeOwned>(&mut self) -> Result<Vec<T>> {
         let (mut all, mut params) = (Vec::new(), Vec::new());
         loop {
             let page = match self.request("tools/list", &params).await {
@@ -124,7 +125,7 @@ impl<'a> McpClient<'a> {
                 page => page?,
             };
             let [tools, cursor] = json::pick(Some(&page), ["tools", "nextCursor"]);
-            all.extend(json::decode::<Vec<Value>>(tools).unwrap_or_default());
+            all.extend(json::decode::<Vec<T>>(tools).unwrap_or_default());
             match json::decode::<String>(cursor).filter(|cursor| !cursor.is_empty()) {
                 Some(cursor) => params = vec![("cursor", json!(cursor).to_string())],
                 None => return Ok(all),

@@ -3,15 +3,17 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use api::requests::{Event, HubStatus};
-use api::{Environment, Error, Home, Result};
-use audit::{Audit, Retention};
-use config::{Config, Draft, Keyring};
-use parking_lot::Mutex;
+use api::{Environment, Home, Result};
+use audit::{Audit, Written};
+use config::Keyring;
 use redact::SharedMasker;
+use telemetry::Metrics;
 use tokio::sync::{broadcast, watch};
 
 use crate::http::HttpEndpoint;
+use crate::otlp::Otlp;
 use crate::registry::Registry;
+use crate::settings::Settings;
 use crate::sign_ins::SignIns;
 
 /// An observer further behind than this is told to look at everything again.
@@ -36,13 +38,11 @@ pub struct Hub {
     pub registry: Registry,
     pub sign_ins: SignIns,
     pub http: HttpEndpoint,
+    pub metrics: Arc<Metrics>,
+    pub otlp: Otlp,
     /// Observers only: a slow one loses events, and traffic never waits for it.
     pub events: broadcast::Sender<Event>,
-    /// The last good config, and what is wrong with the file now.
-    config: Mutex<(Arc<Config>, Option<Error>)>,
-    /// Whether config.toml has ever been read. Until then the settings are not the user's.
-    has_config: AtomicBool,
-    editing: Mutex<()>,
+    pub settings: Settings,
     /// When the keyring began to be read for the masker, while that lasts.
     reading_secrets: watch::Sender<Option<tokio::time::Instant>>,
     /// Connections with a call in flight.
@@ -55,18 +55,23 @@ impl Hub {
     pub fn open(home: Home) -> Result<Arc<Self>> {
         let masker = SharedMasker::default();
         let events = broadcast::Sender::new(EVENT_BACKLOG);
-        let announce = events.clone();
-        let audit = Audit::open(&home.audit_db(), masker.clone(), move |ids| {
-            drop(announce.send(Event::Calls { ids }))
-        })?;
+        let (metrics, otlp) = (Arc::<Metrics>::default(), Otlp::default());
+        let listeners = (events.clone(), metrics.clone(), otlp.calls_ended.clone());
+        let audit =
+            Audit::open(&home.audit_db(), masker.clone(), move |Written { ids, ended }| {
+                let (events, metrics, calls_ended) = &listeners;
+                ended.iter().for_each(|(series, duration_ms)| metrics.count(series, *duration_ms));
+                calls_ended.notify_one();
+                let _ = events.send(Event::Calls { ids });
+            })?;
         let hub = Arc::new(Self {
             keyring: Keyring::new(&home, masker.clone()),
             registry: Registry::new(&home, masker.clone(), events.clone()),
             sign_ins: SignIns::default(),
             http: HttpEndpoint::default(),
-            config: Mutex::default(),
-            has_config: AtomicBool::default(),
-            editing: Mutex::default(),
+            settings: Settings::default(),
+            metrics,
+            otlp,
             reading_secrets: watch::Sender::default(),
             busy: AtomicUsize::default(),
             retiring: AtomicBool::default(),
@@ -94,62 +99,10 @@ impl Hub {
                 .config_problem()
                 .into_iter()
                 .chain(self.audit.problem())
+                .chain(self.otlp.problem())
                 .chain(endpoint.and_then(Result::err))
                 .collect(),
         }
-    }
-
-    pub fn config(&self) -> Arc<Config> {
-        self.config.lock().0.clone()
-    }
-
-    pub fn config_problem(&self) -> Option<Error> {
-        self.config.lock().1.clone()
-    }
-
-    pub fn reload_config(self: &Arc<Self>) {
-        let mut current = self.config.lock();
-        let fresh = match Config::load(&self.home.config()) {
-            Ok(config) => (Arc::new(config), None),
-            Err(problem) => (current.0.clone(), Some(problem)),
-        };
-        if let (config, None) = &fresh {
-            let [days, mib] =
-                [config.log.keep_days, config.log.keep_mib].map(|set| set.map(u32::from));
-            if self.has_config.swap(true, Ordering::SeqCst) && fresh != *current {
-                crate::changes::between(&current.0, config)
-                    .iter()
-                    .for_each(|it| self.audit.note(it));
-            }
-            self.audit.keep(Retention { days, mib });
-        }
-        if fresh != *current {
-            let before = std::mem::replace(&mut *current, fresh).0;
-            let after = current.0.clone();
-            drop(current);
-            let is_signed_in = |config: &Config, name| {
-                config.servers.get(name).is_some_and(config::Server::is_signed_in)
-            };
-            for name in before
-                .servers
-                .keys()
-                .filter(|&name| is_signed_in(&before, name) && !is_signed_in(&after, name))
-            {
-                self.sign_ins.forget(name);
-            }
-            self.registry.config_changed(&before, &after);
-            self.read_secrets();
-            self.http.apply(self);
-            let _ = self.events.send(Event::Settings);
-        }
-    }
-
-    /// Changes config.toml, and whatever must change with it. Edits take turns.
-    pub fn edit<T>(self: &Arc<Self>, change: impl FnOnce(&mut Draft) -> Result<T>) -> Result<T> {
-        let _turn = self.editing.lock();
-        let changed = change(&mut Draft::open(&self.home.config())?);
-        self.reload_config();
-        changed
     }
 
     /// Teaches the masker every stored secret, since any server's call may carry any of them.

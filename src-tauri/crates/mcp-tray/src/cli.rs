@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// Supervises MCP servers, records every call, and keeps tokens in the OS keyring.
 #[derive(Parser)]
@@ -30,7 +30,7 @@ pub enum Command {
     Uninstall(ClientArgs),
     /// Show recorded calls, oldest first
     #[command(
-        after_help = "Terms: id: server: tool: client: method: outcome: since: until: slower:
+        after_help = "Terms: server: tool: client: method: outcome: is: since: until: slower: larger: connection: id:
 A leading minus negates a term. Any other word or quoted phrase is searched for.
 
 Examples:
@@ -46,6 +46,22 @@ Examples:
         /// Keep printing calls as they happen
         #[arg(long)]
         follow: bool,
+    },
+    /// Show calls, failures, times and sizes by server, tool and client
+    #[command(after_help = "Example:\n  mcp-tray overview since:7d")]
+    Overview {
+        /// Terms that must all hold, as in `log`
+        query: Vec<String>,
+    },
+    /// Mark a call as reviewed, or flag it
+    #[command(
+        after_help = "Example:\n  mcp-tray mark 42 flagged --note 'Wrote outside the project'"
+    )]
+    Mark {
+        id: api::CallId,
+        state: MarkAs,
+        #[arg(long, default_value = "", hide_default_value = true, value_name = "TEXT")]
+        note: String,
     },
     /// Write out the calls that match a query
     Export {
@@ -162,6 +178,13 @@ Examples:
     Engine { engine: String, file: PathBuf },
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum MarkAs {
+    Reviewed,
+    Flagged,
+    None,
+}
+
 #[derive(Args)]
 pub struct ClientArgs {
     /// Its id, as `mcp-tray clients` shows it
@@ -209,9 +232,9 @@ impl Cli {
     pub fn from_arguments() -> Self {
         let mut arguments: Vec<_> = std::env::args_os().collect();
         let command = arguments.iter().skip(1).find(|argument| *argument != "--json");
-        if command
-            .is_some_and(|command| ["log", "export", "erase"].iter().any(|name| command == name))
-        {
+        if command.is_some_and(|command| {
+            ["log", "overview", "export", "erase"].iter().any(|name| command == name)
+        }) {
             for argument in &mut arguments {
                 let is_term =
                     |text: &str| text.starts_with('-') && !text.starts_with("--") && text != "-h";

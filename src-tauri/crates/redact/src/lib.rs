@@ -1,8 +1,10 @@
 //! Finds tokens and masks them. No I/O.
 
 mod classify;
+mod escapes;
 mod masker;
 mod shapes;
 
 pub use classify::{is_secret, secret_in_argument};
+pub use escapes::unescape;
 pub use masker::{MASK, Masker, SharedMasker};

@@ -8,7 +8,7 @@ use parking_lot::RwLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use crate::classify::{self, WORD_LIKE};
-use crate::shapes;
+use crate::{escapes, shapes};
 
 pub const MASK: &str = "[masked]";
 
@@ -19,12 +19,14 @@ const SHORTEST_LINE: usize = 16;
 /// JSON may spell any character as an escape, which would hide a token from a plain search.
 const ESCAPED_LETTER: &str = r"\\u00(?:2[dDeEfF]|3[0-9aA]|[4-7][0-9a-fA-F])";
 
-/// Replaces known secrets and well-known token shapes with [`MASK`].
+/// Replaces known secrets, well-known token shapes and the user's patterns with [`MASK`].
+#[derive(Clone)]
 pub struct Masker {
     secrets: BTreeSet<String>,
     known: Option<Regex>,
     /// Matches wherever masking may be needed. Most messages cost this one pass.
     suspect: Regex,
+    patterns: Vec<regex::Regex>,
 }
 
 impl Default for Masker {
@@ -61,11 +63,16 @@ impl Masker {
                 .chain(known.iter().map(String::as_str)),
         );
         let known = (!known.is_empty()).then(|| any_of(known.iter().map(String::as_str)));
-        Self { secrets, known, suspect }
+        Self { secrets, known, suspect, patterns: Vec::new() }
+    }
+
+    /// The user's patterns are written for decoded text, so nothing rules them out beforehand.
+    fn may_change(&self, text: &[u8]) -> bool {
+        !self.patterns.is_empty() || self.suspect.is_match(text)
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if !self.suspect.is_match(text.as_bytes()) {
+        if !self.may_change(text.as_bytes()) {
             return text.into();
         }
         let known = self.known.iter().flat_map(|known| known.find_iter(text.as_bytes()));
@@ -73,6 +80,7 @@ impl Masker {
             .map(|found| found.range())
             .filter(|span| !is_part_of_word(text, span))
             .chain(shapes::find(text.as_bytes()))
+            .chain(self.patterns.iter().flat_map(|it| escapes::find_through(it, text)))
             .collect();
         if spans.is_empty() {
             return text.into();
@@ -95,14 +103,14 @@ impl Masker {
         static SCALAR: LazyLock<Regex> =
             LazyLock::new(|| any_of([r#""(?:[^"\\]|\\.)*""#, r"-?\d[\d.eE+-]*"].into_iter()));
         static KEY: LazyLock<Regex> = LazyLock::new(|| any_of([shapes::SECRET_KEY].into_iter()));
-        if !self.suspect.is_match(json) {
+        if !self.may_change(json) {
             return json.into();
         }
         let (mut masked, mut copied) = (Vec::new(), 0);
         let named: BTreeSet<usize> = KEY.find_iter(json).map(|key| key.end()).collect();
         for scalar in SCALAR.find_iter(json) {
             let is_named = named.contains(&scalar.start()) && scalar.as_bytes() != b"\"\"";
-            if !is_named && !self.suspect.is_match(scalar.as_bytes()) {
+            if !is_named && !self.may_change(scalar.as_bytes()) {
                 continue;
             }
             // Read as bytes, because a `String` refuses the lone surrogates that JSON allows.
@@ -183,9 +191,14 @@ impl SharedMasker {
         let mut all = current.secrets.clone();
         all.extend(secrets.into_iter().map(str::to_owned));
         if all.len() > current.secrets.len() {
-            let masker = Arc::new(Masker::new(all));
+            let masker =
+                Arc::new(Masker { patterns: current.patterns.clone(), ..Masker::new(all) });
             *parking_lot::RwLockUpgradableReadGuard::upgrade(current) = masker;
         }
+    }
+
+    pub fn set_patterns(&self, patterns: Vec<regex::Regex>) {
+        Arc::make_mut(&mut self.0.write()).patterns = patterns;
     }
 }
 
@@ -232,6 +245,21 @@ mod tests {
         let schema =
             r#"{"password":{"type":"string"},"secret":true,"api_key":"","nextPageToken":"a"}"#;
         check(&[], schema, schema);
+    }
+
+    #[test]
+    fn a_users_pattern_is_found_through_escapes() {
+        let masker = SharedMasker::default();
+        masker.set_patterns(vec![regex::Regex::new(r"\b工号 \d+/\d|x*").unwrap()]);
+        masker.learn(["another"]);
+        let mut pair = [r"é\n\u5de5\u53f7 12\/3\t", r"é\n[masked]\t"].map(|it| json!(it));
+        for _ in 0..3 {
+            assert_eq!(
+                masker.get().json(pair[0].to_string().as_bytes()),
+                pair[1].to_string().as_bytes()
+            );
+            pair = pair.map(|inner| json!([inner.to_string()]));
+        }
     }
 
     #[test]

@@ -36,6 +36,9 @@ pub trait Port {
 
     fn finish(&mut self, call: CallId, ending: Ending);
 
+    /// Progress, or a log message, while `call` is open.
+    fn notice(&mut self, _call: CallId, _notification: &str) {}
+
     /// A line on the server's stdout that is not a message.
     fn stray(&mut self, line: &[u8]);
 }

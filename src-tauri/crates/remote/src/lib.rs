@@ -2,6 +2,7 @@
 //! log treat both alike.
 
 mod bridge;
+mod collector;
 mod events;
 mod http;
 mod oauth;
@@ -11,6 +12,7 @@ mod streamable;
 mod tools;
 
 pub use bridge::{Bridge, Destination};
+pub use collector::{Delivery, send_spans};
 pub use http::{client, in_time, parse_url};
 pub use oauth::{Authorizer, Vault};
 pub use sign_in::SignIn;

@@ -64,6 +64,10 @@ impl Port for Wires {
         self.audit.finish(call, ending);
     }
 
+    fn notice(&mut self, call: CallId, notification: &str) {
+        self.audit.notice(call, notification);
+    }
+
     fn stray(&mut self, line: &[u8]) {
         self.log.write_stray(line);
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use api::requests::{CallTool, ToolResult};
+use api::requests::{CallTool, ListTools, ToolResult};
 use api::{Caller, Error, MINI_CC, Result};
 use relay::json;
 use serde_json::json;
@@ -32,6 +32,13 @@ pub async fn tool(hub: &Arc<Hub>, caller: Caller, request: CallTool) -> Result<T
         .await?;
     let is_error = json::decode(json::at(Some(&result), &["isError"])) == Some(true);
     Ok(ToolResult { json: result.get().to_owned(), is_error })
+}
+
+pub async fn list_tools(hub: &Arc<Hub>, caller: Caller, request: ListTools) -> Result<Vec<String>> {
+    let mut link = Connection::admit(hub, Target::saved(&request.server, caller))?.spawn();
+    let tools =
+        McpClient::connect(&mut link, &request.client).await?.tools::<Box<RawValue>>().await?;
+    Ok(tools.iter().map(|tool| tool.get().to_owned()).collect())
 }
 
 pub async fn sample(hub: &Arc<Hub>, caller: Caller, client: String) -> Result<ToolResult> {

@@ -64,7 +64,7 @@ async fn count_tools(hub: &Hub, launch: Launch, key: &str, deadline: Instant) ->
     let counting = async {
         McpClient::connect(&mut process.link, CLIENT_NAME)
             .await?
-            .tools()
+            .tools::<serde_json::Value>()
             .await
             .map(|tools| tools.len())
     };

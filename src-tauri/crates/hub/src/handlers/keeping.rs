@@ -4,43 +4,25 @@ use std::io::{self, BufWriter};
 use std::path::Path;
 
 use api::requests::{EraseCalls, Event, SaveLog};
-use api::{CallId, CallSummary, Caller, Context, Error, Result, Saving};
-use audit::{Export, Reader, Selection};
+use api::{CallId, Caller, Context, Error, Result, Saving};
+use audit::Export;
 use ipc::Link;
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
 
-use super::log::selection;
+use super::review::query;
 use crate::state::Hub;
 
-const PAGE: usize = 4096;
-
-/// The selected calls up to the newest that there is now, oldest first.
-fn pages(
-    reader: &Reader,
-    selection: Selection,
-) -> Result<impl Iterator<Item = Result<Vec<CallSummary>>>> {
-    let end = reader.newest(&Selection::default(), 1)?.pop().map_or(0, |call| call.id + 1);
-    let mut rest = Selection { before: Some(end), ..selection };
-    Ok(std::iter::from_fn(move || match reader.oldest(&rest, PAGE) {
-        Ok(page) => {
-            rest.after = Some(page.last()?.id);
-            Some(Ok(page))
-        }
-        failed => Some(failed),
-    }))
-}
-
 pub fn erase(hub: &Hub, request: EraseCalls) -> Result<usize> {
-    let chosen = selection(&request.query)?;
-    if !chosen.query.is_deliberate {
+    let chosen = query(&request.query, true)?;
+    if !chosen.is_deliberate {
         return Err(Error::invalid(
             "A term of the query is empty or has an unknown key, and would match nearly every call.",
             "Correct it. To erase every call, write since:1970-01-01.",
         ));
     }
     let (reader, mut ids) = (hub.audit.reader()?, Vec::<CallId>::new());
-    for page in pages(&reader, chosen)? {
+    for page in reader.pages(chosen.into())? {
         ids.extend(page?.iter().map(|call| call.id));
     }
     if !request.dry_run && !ids.is_empty() {
@@ -60,9 +42,9 @@ pub async fn save(hub: &Hub, caller: &Caller, request: SaveLog, mut link: Link) 
             let cause = format!("{} is not a file that an export may replace.", path.display());
             return Err(Error::invalid(cause, "Name a plain file outside the data folder."));
         }
-        let chosen = Selection { hide_protocol: !request.protocol, ..selection(&request.query)? };
+        let chosen = query(&request.query, request.protocol)?;
         let (reader, mut calls) = (hub.audit.reader()?, 0);
-        let pages = pages(&reader, chosen)?;
+        let pages = reader.pages(chosen.into())?;
         files::replace_with(&path, |file| {
             let mut export = Export::begin(BufWriter::new(file), request.format)?;
             for page in pages {
@@ -70,10 +52,9 @@ pub async fn save(hub: &Hub, caller: &Caller, request: SaveLog, mut link: Link) 
                     export.add(&reader.detail(call).map_err(io::Error::other)?)?;
                     calls += 1;
                 }
-                if request.progress {
-                    let so_far: Result<_> = Ok(Saving { calls, is_done: false });
-                    Handle::current().block_on(link.send(&so_far))?;
-                }
+                // This is also how we learn that the caller has gone.
+                let so_far: Result<_> = Ok(Saving { calls, is_done: false });
+                Handle::current().block_on(link.send(&so_far))?;
             }
             export.finish()
         })?;

@@ -1,44 +1,28 @@
+//! Streaming calls to the CLI, and following new ones.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use api::requests::{Event, ListCalls, ReadLog};
-use api::{CallDetail, CallId, CallSummary, Outcome, Result};
-use audit::{Query, Reader, Selection};
+use api::requests::{Event, ReadLog};
+use api::{CallDetail, CallId, CallSummary, Result};
+use audit::{Reader, Selection};
 use ipc::Link;
 use tokio::sync::broadcast;
 use tokio::task::block_in_place;
 use tokio::time::{Instant, sleep_until};
 
+use super::review::query;
 use crate::state::Hub;
 
 const PAGE: usize = 256;
 /// A followed call is printed when it ends, and also before that if it takes this long.
 const SLOW: Duration = Duration::from_secs(1);
 
-pub fn selection(query: &str) -> Result<Selection> {
-    Ok(Selection {
-        query: Query::parse(query, &jiff::ZonedDateTime::now())?,
-        ..Selection::default()
-    })
-}
-
-pub fn list(hub: &Hub, request: ListCalls) -> Result<Vec<CallSummary>> {
-    let ListCalls { query, protocol, before, ids, limit } = request;
-    let selection = Selection { hide_protocol: !protocol, before, ids, ..selection(&query)? };
-    hub.audit.reader()?.newest(&selection, limit as usize)
-}
-
-pub fn get(hub: &Hub, id: CallId) -> Result<Option<CallDetail>> {
-    let reader = hub.audit.reader()?;
-    let call = reader.newest(&Selection { ids: Some(vec![id]), ..Selection::default() }, 1)?.pop();
-    call.map(|call| reader.detail(call)).transpose()
-}
-
 pub async fn stream(hub: &Hub, request: ReadLog, mut link: Link) {
     let streamed = async {
         let events = hub.events.subscribe();
         let (selection, reader) =
-            (selection(&request.query)?, block_in_place(|| hub.audit.reader())?);
+            (query(&request.query, true)?.into(), block_in_place(|| hub.audit.reader())?);
         let mut printer = Printer {
             link: &mut link,
             reader,
@@ -88,9 +72,8 @@ impl Printer<'_> {
             let calls = block_in_place(|| self.reader.oldest(&page, PAGE.min(most)))?;
             let Some(last) = calls.last() else { break };
             (self.last, most) = (last.id, most - calls.len());
-            self.open.extend(
-                calls.iter().filter(|call| call.outcome == Outcome::Pending).map(|call| call.id),
-            );
+            self.open
+                .extend(calls.iter().filter(|call| call.outcome.is_open()).map(|call| call.id));
             self.print(calls).await?;
         }
         Ok(())
@@ -135,7 +118,7 @@ impl Printer<'_> {
         for call in block_in_place(|| self.reader.oldest(&chosen, usize::MAX))? {
             let is_new = call.id > self.last;
             self.last = self.last.max(call.id);
-            if call.outcome != Outcome::Pending {
+            if !call.outcome.is_open() {
                 self.unprinted.remove(&call.id);
                 fresh.extend((self.open.remove(&call.id) || is_new).then_some(call.id));
             } else if is_new {

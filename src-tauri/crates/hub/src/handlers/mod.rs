@@ -9,5 +9,6 @@ mod install;
 pub mod keeping;
 pub mod log;
 pub mod observe;
+pub mod review;
 pub mod secrets;
 pub mod servers;

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use api::limits::SECRET_BYTES;
 use api::requests::{RemoveSecret, SetSecret};
 use api::{Code, Error, Result};
-use config::{SecretId, check_secret_key};
+use config::{Draft, OTLP, SecretId, Server, check_secret_key};
 
 use super::servers::saved;
 use crate::state::Hub;
@@ -21,7 +21,7 @@ pub fn set(hub: &Arc<Hub>, SetSecret { server, key, value }: SetSecret) -> Resul
         return Err(Error::new(Code::LimitExceeded, cause, "Check that this is the token alone."));
     }
     hub.edit(|draft| {
-        let (id, plain) = (SecretId::new(&server, &key), saved(draft, &server)?.env.remove(&key));
+        let (id, plain) = (SecretId::new(&server, &key), owner(draft, &server)?.env.remove(&key));
         hub.keyring.write(&[(id.clone(), value)])?;
         draft.set_has_secret(&server, &key, true);
         draft.save()?;
@@ -29,12 +29,20 @@ pub fn set(hub: &Arc<Hub>, SetSecret { server, key, value }: SetSecret) -> Resul
     })?;
     hub.audit.note(&format!("Set the secret {key} of {server}."));
     hub.registry.order(&server, |orders| orders.revision += 1);
+    if server == OTLP {
+        hub.otlp.apply(hub);
+    }
     Ok(())
+}
+
+fn owner(draft: &Draft, name: &str) -> Result<Server> {
+    let collector = Server { secrets: draft.config().otlp.secrets.clone(), ..Server::default() };
+    saved(draft, name).or_else(|unknown| (name == OTLP).then_some(collector).ok_or(unknown))
 }
 
 pub fn remove(hub: &Arc<Hub>, RemoveSecret { server, key }: &RemoveSecret) -> Result<()> {
     hub.edit(|draft| {
-        let definition = saved(draft, server)?;
+        let definition = owner(draft, server)?;
         if !definition.secrets.contains(key) {
             let cause = format!("{server} has no secret called {key}.");
             return Err(Error::new(

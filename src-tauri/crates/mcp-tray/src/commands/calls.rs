@@ -97,5 +97,7 @@ fn row(call: &CallSummary) -> String {
     let arrow = if call.from_server { "←" } else { "→" };
     let CallSummary { id, client, server, summary, .. } = call;
     let (outcome, title) = (call.outcome.to_string(), call.title());
+    let mark = call.mark.as_ref().map(|mark| format!("[{}] {}", mark.name(), mark.note));
+    let summary = format!("{summary}  {}", mark.unwrap_or_default());
     one_line(format!("{id:>5}  {time}  {outcome:<11} {duration:>10}  {client} {arrow} {server}  {title}  {summary}").trim_end())
 }

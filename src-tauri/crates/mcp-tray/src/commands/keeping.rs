@@ -56,8 +56,7 @@ pub async fn save(
     format: ExportFormat,
     path: String,
 ) -> Result<()> {
-    // Progress is asked for even if it is not shown: it is how the hub learns that we have gone.
-    let request = SaveLog { query, protocol: true, format, path: path.clone(), progress: true };
+    let request = SaveLog { query, protocol: true, format, path: path.clone() };
     let (mut saving, mut replies) = hub.open::<Saving>(request.into()).await?;
     while !saving.is_done {
         if std::io::stderr().is_terminal() {

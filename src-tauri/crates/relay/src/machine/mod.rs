@@ -58,6 +58,7 @@ struct Open {
     senders_id: Option<Id>,
     call: CallId,
     purpose: Purpose,
+    progress_token: Option<Id>,
 }
 
 enum Purpose {
@@ -150,7 +151,7 @@ impl Relay {
 
 impl Open {
     fn new(id: Id, call: CallId, purpose: Purpose) -> Self {
-        Self { id, senders_id: None, call, purpose }
+        Self { id, senders_id: None, call, purpose, progress_token: None }
     }
 
     fn senders_id(&self) -> &Id {

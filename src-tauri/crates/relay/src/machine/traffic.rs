@@ -159,7 +159,7 @@ impl Relay {
         bytes: Bytes,
         port: &mut impl Port,
     ) -> Verdict {
-        let mut duplicate = request.duplicate;
+        let (mut duplicate, mut progress_token) = (request.duplicate, None);
         if self.enforcing
             && let Some(params) = request.params
             && let Some(params) =
@@ -167,8 +167,9 @@ impl Relay {
         {
             duplicate = duplicate.or(params.duplicate(&["name", "arguments"]));
             let [_, _, client_info, meta] = params.values;
-            let info = client_info.filter(|_| request.is("initialize"));
-            let info = info.or_else(|| json::at(meta, &[CLIENT_INFO]));
+            let [stateless_info, token] = json::pick(meta, [CLIENT_INFO, "progressToken"]);
+            progress_token = token.map(|token| Id::new(token.get()));
+            let info = client_info.filter(|_| request.is("initialize")).or(stateless_info);
             if let Some(name) =
                 json::decode(json::at(info, &["name"])).filter(|_| from == Side::Client)
             {
@@ -190,7 +191,8 @@ impl Relay {
             return Verdict::Forward;
         };
 
-        let mut open = Open::new(Id::new(id.get()), call, Purpose::Plain);
+        let mut open =
+            Open { progress_token, ..Open::new(Id::new(id.get()), call, Purpose::Plain) };
         let mut verdict = Verdict::Forward;
         if from == Side::Client {
             if request.is("initialize") {
@@ -285,6 +287,9 @@ impl Relay {
         if message.is("notifications/cancelled") {
             return self.judge_cancel(from, message, port);
         }
+        if let Some(open) = self.subject_of(from, message) {
+            port.notice(open.call, message.text);
+        }
         if from == Side::Client && message.is(INITIALIZED) {
             self.session.initialized = true;
             let awaits_replay = self.phase == Phase::Down
@@ -306,6 +311,19 @@ impl Relay {
             return Verdict::Drop;
         }
         Verdict::Forward
+    }
+
+    /// A log message names no request, so it goes with the newest.
+    fn subject_of(&mut self, from: Side, notification: &Message) -> Option<&Open> {
+        let mut open = self.open_from(from.other()).iter();
+        if notification.is("notifications/progress") {
+            let token = json::at(notification.params, &["progressToken"])?.get();
+            open.find(|open| open.progress_token.as_ref().is_some_and(|it| it.matches(token)))
+        } else if notification.is("notifications/message") {
+            open.rfind(|open| !open.is_subscription())
+        } else {
+            None
+        }
     }
 
     fn judge_cancel(&mut self, from: Side, message: &Message, port: &mut impl Port) -> Verdict {

@@ -1,0 +1,135 @@
+//! Taking in requests, their endings and the user's changes.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::time::Instant;
+
+use api::limits::MIB;
+use api::{CallId, Result};
+use bytes::Bytes;
+use relay::{Ending, Side};
+
+use super::Audit;
+use crate::batch::{Batch, Finished};
+use crate::chain::Note;
+use crate::journal::{Entry, Header, Journal};
+use crate::notifications::Notifications;
+use crate::{payload, unavailable};
+
+/// With more than this waiting, new requests wait for the database.
+const BACKLOG_BYTES: usize = 64 * MIB;
+const CLIENT_NAME_CHARS: usize = 100;
+
+/// Where requests come from: one connection to one server.
+pub struct Origin {
+    server: String,
+    connection: Option<CallId>,
+}
+
+impl Origin {
+    pub fn new(server: &str) -> Self {
+        Self { server: server.to_owned(), connection: None }
+    }
+}
+
+/// The part that calls wait for.
+pub struct Intake {
+    pub journal: Journal,
+    pub batch: Batch,
+    next_id: CallId,
+    open: HashMap<CallId, Open>,
+}
+
+impl Intake {
+    pub fn new(journal: Journal, next_id: CallId) -> Self {
+        Self { journal, batch: Batch::default(), next_id, open: HashMap::new() }
+    }
+}
+
+struct Open {
+    started: Instant,
+    notifications: Notifications,
+}
+
+impl Open {
+    fn elapsed_ms(&self) -> f64 {
+        self.started.elapsed().as_micros() as f64 / 1000.0
+    }
+}
+
+impl Audit {
+    /// Masks a request and stores it. Once this returns, it survives the process.
+    pub fn record(
+        &self,
+        origin: &mut Origin,
+        from: Side,
+        client: &str,
+        request: Bytes,
+    ) -> Result<CallId> {
+        let masker = self.masker.get();
+        let message = match masker.json(&request) {
+            Cow::Owned(masked) => masked.into(),
+            Cow::Borrowed(_) => request,
+        };
+        let client = payload::shorten(&masker.text(client), CLIENT_NAME_CHARS);
+        if self.intake.lock().batch.bytes > BACKLOG_BYTES {
+            self.flush()?;
+        }
+
+        let mut intake = self.intake.lock();
+        let id = intake.next_id;
+        let header = Header {
+            id,
+            time: jiff::Timestamp::now().as_microsecond(),
+            connection: origin.connection.unwrap_or(id),
+            client,
+            server: origin.server.clone(),
+            from_server: from == Side::Server,
+        };
+        let entry = Entry { header, message };
+        intake.journal.append(&entry).map_err(unavailable)?;
+        origin.connection = Some(entry.header.connection);
+        intake.next_id += 1;
+        intake.open.insert(id, Open { started: Instant::now(), notifications: Default::default() });
+        intake.batch.bytes += size_of::<Entry>() + entry.message.len();
+        intake.batch.requests.push(entry);
+        self.wake();
+        Ok(id)
+    }
+
+    /// Notes how a request ended. The reply is masked and written behind.
+    pub fn finish(&self, id: CallId, ending: Ending) {
+        let mut intake = self.intake.lock();
+        let Some(open) = intake.open.remove(&id) else { return };
+        if let Ending::Answered(reply) = &ending {
+            intake.batch.bytes += reply.len();
+        }
+        let (duration_ms, notifications) = (Some(open.elapsed_ms()), open.notifications.json());
+        intake.batch.bytes += notifications.as_ref().map_or(0, String::len);
+        intake.batch.endings.push(Finished { id, ending, duration_ms, notifications });
+        self.wake();
+    }
+
+    /// Keeps a notification until its call ends, and is stored with it.
+    pub fn notice(&self, id: CallId, notification: &str) {
+        let mut intake = self.intake.lock();
+        let Some(open) = intake.open.get_mut(&id) else { return };
+        if open.notifications.add(open.elapsed_ms(), notification) {
+            intake.batch.touched.push(id);
+            self.wake();
+        }
+    }
+
+    /// Those of a call that is still open, masked.
+    pub fn notifications_so_far(&self, id: CallId) -> Option<String> {
+        let json = self.intake.lock().open.get(&id)?.notifications.json()?;
+        Some(String::from_utf8_lossy(&self.masker.get().json(json.as_bytes())).into())
+    }
+
+    /// Puts a change that the user made on record.
+    pub fn note(&self, text: &str) {
+        let note = Note::now(self.masker.get().text(text).into());
+        self.intake.lock().batch.notes.push(note);
+        self.wake();
+    }
+}

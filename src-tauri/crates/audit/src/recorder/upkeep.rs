@@ -1,0 +1,87 @@
+//! What is done to calls once they are stored.
+
+use std::sync::atomic::Ordering;
+
+use api::{CallId, Error, Mark, Result};
+
+use super::Audit;
+use crate::removal::{self, Retention};
+use crate::{outbox, search};
+
+const NOTE_CHARS: usize = 2000;
+/// The search index is tried again after this many bytes.
+pub const INDEX_EVERY: usize = search::UNIT_BYTES / 4;
+
+impl Audit {
+    pub fn mark(&self, id: CallId, mark: Option<Mark>) -> Result<()> {
+        if mark.as_ref().is_some_and(|mark| mark.note.chars().count() > NOTE_CHARS) {
+            let cause = format!("A note may have {NOTE_CHARS} characters.");
+            return Err(Error::invalid(cause, "Shorten it."));
+        }
+        if self.reader()?.call(id)?.is_none() {
+            return Err(Error::invalid(
+                format!("No call has the id {id}."),
+                "`mcp-tray log` shows the ids.",
+            ));
+        }
+        self.with_db(|db| match mark {
+            Some(Mark { flagged, note }) => {
+                let values = (id, flagged, self.masker.get().text(&note).into_owned());
+                db.execute("REPLACE INTO marks VALUES (?, ?, ?)", values)
+            }
+            None => db.execute("DELETE FROM marks WHERE call = ?", [id]),
+        })?;
+        self.intake.lock().batch.touched.push(id);
+        self.flush()
+    }
+
+    /// Sets whether ended calls wait in [`Reader::unsent`].
+    pub fn set_exporting(&self, on: bool) -> Result<()> {
+        self.flush().and_then(|()| self.with_db(|db| outbox::switch(db, on)))
+    }
+
+    pub fn note_sent(&self, link: i64) -> Result<()> {
+        self.with_db(|db| outbox::advance(db, link))
+    }
+
+    /// The limits are looked at now and after each write, so an idle log needs no timer.
+    pub fn keep(&self, retention: Retention) {
+        if self.retention.lock().replace(retention) != Some(retention) {
+            self.wake();
+        }
+    }
+
+    /// One step at a time, with the calls that came meanwhile written between.
+    pub(super) fn trim(&self) {
+        let Some(retention) = *self.retention.lock() else { return };
+        let now = jiff::Timestamp::now().as_microsecond();
+        match self.with_db(|db| removal::trim(db, retention, now)) {
+            Ok(false) => {}
+            Ok(true) => self.removed(),
+            Err(error) => *self.problem.lock() = Some(error),
+        }
+    }
+
+    /// Removes these calls, which are in order, from the disk.
+    pub fn erase(&self, ids: &[CallId]) -> Result<()> {
+        self.with_db(|db| removal::erase(db, ids)).map(|()| self.removed())
+    }
+
+    /// A removal takes the index of the calls around it along.
+    fn removed(&self) {
+        self.unindexed.fetch_add(INDEX_EVERY, Ordering::Relaxed);
+        self.wake();
+    }
+
+    pub fn index_is_behind(&self) -> bool {
+        self.unindexed.load(Ordering::Relaxed) >= INDEX_EVERY
+    }
+
+    /// Takes one step, if one is due. If that fails, searches are only slower.
+    pub(super) fn index(&self) {
+        let due = self.unindexed.load(Ordering::Relaxed);
+        if due >= INDEX_EVERY && self.with_db(search::extend) != Ok(true) {
+            self.unindexed.fetch_sub(due, Ordering::Relaxed);
+        }
+    }
+}
