@@ -1,16 +1,32 @@
 //! What the window may invoke.
 
-use api::requests::Request;
-use api::{CallId, Error, ExportFormat, Result};
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+use api::requests::{Request, SaveLog};
+use api::{CallId, Error, ExportFormat, Result, Saving};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tauri::ipc::Channel;
 use tauri::{AppHandle, State};
 use tauri_plugin_dialog::DialogExt;
+use tokio::sync::oneshot;
 
 use crate::hub::{self, Hub};
 
+/// The last request in each slot. Dropping its sender abandons it.
+static SLOTS: Mutex<BTreeMap<String, oneshot::Sender<()>>> = Mutex::new(BTreeMap::new());
+
+/// A request with a `slot` is abandoned when the next one takes that slot.
 #[tauri::command]
-pub async fn ask(hub: State<'_, Hub>, request: Request) -> Result<Value> {
-    Ok(hub.client().await?.open(request).await?.0)
+pub async fn ask(hub: State<'_, Hub>, request: Request, slot: Option<String>) -> Result<Value> {
+    let answer = async { Ok(hub.client().await?.open(request).await?.0) };
+    let Some(slot) = slot else { return answer.await };
+    let (holder, replaced) = oneshot::channel();
+    SLOTS.lock().insert(slot, holder);
+    tokio::select! {
+        answer = answer => answer,
+        _ = replaced => Err(Error::invalid("The request was abandoned.", "Try again.")),
+    }
 }
 
 #[tauri::command]
@@ -20,20 +36,26 @@ pub async fn start_hub(app: AppHandle) -> Result<()> {
 
 #[tauri::command]
 pub async fn pick_folder(app: AppHandle) -> Option<String> {
-    let (sender, picked) = tokio::sync::oneshot::channel();
+    let (sender, picked) = oneshot::channel();
     app.dialog().file().pick_folder(|folder| drop(sender.send(folder)));
     Some(picked.await.ok()??.to_string())
 }
 
-/// The file's extension chooses the format.
+/// Asks for a file, whose extension chooses the format, and saves the matching calls in it.
 #[tauri::command]
-pub async fn pick_export_file(app: AppHandle) -> Result<Option<Value>> {
-    let (sender, picked) = tokio::sync::oneshot::channel();
+pub async fn export(
+    app: AppHandle,
+    hub: State<'_, Hub>,
+    query: String,
+    protocol: bool,
+    progress: Channel<Saving>,
+) -> Result<()> {
+    let (sender, picked) = oneshot::channel();
     let dialog =
         app.dialog().file().set_title("Export as .csv, .jsonl or .html").set_file_name("calls.csv");
     dialog.save_file(|file| drop(sender.send(file)));
     let Some(path) = picked.await.ok().flatten().map(|file| file.to_string()) else {
-        return Ok(None);
+        return Ok(());
     };
     let format: ExportFormat =
         path.rsplit('.').next().unwrap_or_default().to_lowercase().parse().map_err(|_| {
@@ -42,7 +64,15 @@ pub async fn pick_export_file(app: AppHandle) -> Result<Option<Value>> {
                 "End it in .csv, .jsonl or .html.",
             )
         })?;
-    Ok(Some(json!({ "path": path, "format": format })))
+    let request = SaveLog { query, protocol, format, path };
+    let (mut saving, mut replies) = hub.client().await?.open::<Saving>(request.into()).await?;
+    loop {
+        let _ = progress.send(saving);
+        if saving.is_done {
+            return Ok(());
+        }
+        saving = replies.next().await?;
+    }
 }
 
 #[tauri::command]

@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             commands::ask,
             commands::start_hub,
             commands::pick_folder,
-            commands::pick_export_file,
+            commands::export,
             commands::take_wanted_call,
             commands::quit
         ])

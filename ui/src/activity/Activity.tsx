@@ -1,16 +1,23 @@
 import "./activity.css";
 
-import { Download, Inbox, Search, SearchX } from "lucide-react";
-import { type ReactElement, useEffect, useRef } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { Inbox, SearchX } from "lucide-react";
+import { type ReactElement, useEffect, useMemo, useState } from "react";
 
+import { CallPane } from "../call/CallPane";
 import { Empty } from "../components/Empty";
-import { count } from "../components/format";
 import { Problem } from "../components/Notice";
+import { patternOf, Searched } from "../components/searched";
+import { FilterBar } from "../filter/FilterBar";
+import { SavedFilters } from "../filter/SavedFilters";
+import { during, split } from "../filter/terms";
+import { hubQuery } from "../hub/queries";
+import type { HubError } from "../hub/types";
 import { CallList } from "./CallList";
-import { CallPane } from "./CallPane";
+import { ExportButton } from "./ExportButton";
 import type { Filter } from "./feed";
+import { Timeline } from "./Timeline";
 import type { LiveCalls } from "./useCalls";
-import { useExport } from "./useExport";
 
 interface Props {
   calls: LiveCalls;
@@ -21,90 +28,79 @@ interface Props {
 }
 
 export function Activity({ calls, filter, onFilter, selected, onSelect }: Props): ReactElement {
-  const search = useRef<HTMLInputElement>(null);
-  const saving = useExport();
-  const problem = calls.error ?? saving.error;
+  const { data: words } = useQuery(hubQuery("ListWords", { query: calls.filter.query }));
+  const searched = useMemo(() => patternOf(words ?? []), [words]);
+  const [exportError, setExportError] = useState<HubError>();
+  // A term that is still being typed is not a mistake yet.
+  const isTyping = calls.error?.code === "invalid_input" && split(filter.query).draft !== "";
+  const problem = (isTyping ? undefined : calls.error) ?? exportError;
+  const setQuery = (query: string): void => onFilter({ ...filter, query });
   useEffect(() => {
     const onKey = (event: KeyboardEvent): void => {
       if (event.key === "Escape") onSelect(undefined);
-      if (event.key === "f" && (event.ctrlKey || event.metaKey)) {
-        event.preventDefault();
-        search.current?.select();
-      }
     };
     window.addEventListener("keydown", onKey);
     return () => window.removeEventListener("keydown", onKey);
   }, [onSelect]);
 
   return (
-    <div className="activity">
-      <section className="log" aria-label="Activity">
-        <div className="toolbar row">
-          <label className="search row grow">
-            <Search />
-            <input
-              ref={search}
-              className="grow"
-              aria-label="Filter calls"
-              placeholder="Search, or filter: outcome:error since:1h"
-              title="server: tool: client: method: outcome: since: until: slower: A leading minus negates."
-              spellCheck={false}
-              value={filter.query}
-              onChange={(event) => onFilter({ ...filter, query: event.target.value })}
-            />
-          </label>
-          <label className="row muted" title="Also show handshakes, lists and pings">
-            <input
-              type="checkbox"
-              checked={filter.protocol}
-              onChange={(event) => onFilter({ ...filter, protocol: event.target.checked })}
-            />
-            Protocol
-          </label>
-          <button
-            className="quiet"
-            title="Save the calls that match as CSV, JSON Lines or HTML"
-            disabled={saving.isPending}
-            onClick={() => saving.mutate(filter)}
-          >
-            <Download />
-            {saving.data && saving.variables === filter
-              ? `Saved ${count(saving.data.calls, "call")}`
-              : "Export…"}
-          </button>
-        </div>
-        {problem && (
-          <div className="padded">
-            <Problem error={problem} />
+    <Searched value={searched}>
+      <div className="activity">
+        <section className="log" aria-label="Activity" aria-busy={calls.isLoading}>
+          <div className="toolbar row">
+            <FilterBar query={filter.query} onChange={setQuery} />
+            <SavedFilters query={filter.query} onChange={setQuery} />
+            <ExportButton filter={filter} onError={setExportError} />
+            <label className="row muted" title="Also show handshakes, lists and pings">
+              <input
+                type="checkbox"
+                checked={filter.protocol}
+                onChange={(event) => onFilter({ ...filter, protocol: event.target.checked })}
+              />
+              Protocol
+            </label>
           </div>
-        )}
-        {calls.rows?.length === 0 &&
-          (calls.filter.query ? (
-            <Empty
-              icon={SearchX}
-              title="No calls match"
-              text="Every term of the filter has to hold."
-            >
-              <button onClick={() => onFilter({ ...filter, query: "" })}>Clear the filter</button>
-            </Empty>
-          ) : (
-            <Empty
-              icon={Inbox}
-              title="No calls yet"
-              text="Ask your client to use a tool, and the call appears here as it happens."
-            />
-          ))}
-        {!!calls.rows?.length && (
-          <CallList
-            key={JSON.stringify(calls.filter)}
-            rows={calls.rows}
-            selected={selected}
-            onSelect={onSelect}
-            onEarlier={calls.hasEarlier ? calls.loadEarlier : undefined}
-          />
-        )}
-      </section>
-      {selected !== undefined && <CallPane id={selected} onClose={() => onSelect(undefined)} />}
-    </div>
+          {problem && (
+            <div className="padded">
+              <Problem error={problem} />
+            </div>
+          )}
+          {!problem && calls.rows?.length === 0 && (
+            <NoCalls onClear={calls.filter.query ? () => setQuery("") : undefined} />
+          )}
+          {(isTyping || !calls.error) && !!calls.rows?.length && (
+            <>
+              <Timeline
+                filter={calls.filter}
+                onRange={(since, until) => setQuery(during(filter.query, since, until))}
+              />
+              <CallList
+                key={JSON.stringify(calls.filter)}
+                rows={calls.rows}
+                selected={selected}
+                onSelect={onSelect}
+                onEarlier={calls.hasEarlier ? calls.loadEarlier : undefined}
+                onFollowing={calls.setFollowing}
+              />
+            </>
+          )}
+        </section>
+        {selected !== undefined && <CallPane id={selected} onClose={() => onSelect(undefined)} />}
+      </div>
+    </Searched>
+  );
+}
+
+function NoCalls({ onClear }: { onClear?: () => void }): ReactElement {
+  return onClear ? (
+    <Empty icon={SearchX} title="No calls match" text="Every term of the filter has to hold.">
+      <button onClick={onClear}>Clear the filter</button>
+    </Empty>
+  ) : (
+    <Empty
+      icon={Inbox}
+      title="No calls yet"
+      text="Ask your client to use a tool, and the call appears here as it happens."
+    />
   );
 }

@@ -1,12 +1,18 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDown } from "lucide-react";
-import { type KeyboardEvent, type ReactElement, useLayoutEffect, useRef, useState } from "react";
+import {
+  type KeyboardEvent,
+  type ReactElement,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
 
-import { clientName, duration, moment } from "../components/format";
-import { Status } from "../components/Status";
-import { Text } from "../components/Text";
+import { type Place, RowMenu } from "../call/CallMenu";
+import { toggleFlag, toggleReviewed } from "../call/useActions";
 import type { CallSummary } from "../hub/types";
-import { OUTCOMES } from "./outcomes";
+import { CallCells, CallHeading } from "./CallCells";
 
 const ROW_HEIGHT = 28;
 const MOVES: Record<string, number> = {
@@ -19,6 +25,7 @@ const MOVES: Record<string, number> = {
   End: Infinity,
   Home: -Infinity,
 };
+const MARKS: Record<string, (call: CallSummary) => void> = { r: toggleReviewed, f: toggleFlag };
 
 interface Props {
   rows: CallSummary[];
@@ -26,11 +33,20 @@ interface Props {
   onSelect: (id: number) => void;
   /** Present while older rows remain to be loaded. */
   onEarlier?: () => void;
+  onFollowing: (following: boolean) => void;
 }
 
-export function CallList({ rows, selected, onSelect, onEarlier }: Props): ReactElement {
+export function CallList({
+  rows,
+  selected,
+  onSelect,
+  onEarlier,
+  onFollowing,
+}: Props): ReactElement {
   const scroller = useRef<HTMLDivElement>(null);
   const [following, setFollowing] = useState(true);
+  const [menu, setMenu] = useState<Place>();
+  useEffect(() => onFollowing(following), [following, onFollowing]);
   /** The row at the top of the view, which must stay there when rows come or go above it. */
   const anchor = useRef({ id: 0, offset: 0, scrollTop: 0 });
   const virtual = useVirtualizer({
@@ -56,10 +72,12 @@ export function CallList({ rows, selected, onSelect, onEarlier }: Props): ReactE
   }
 
   function onKeyDown(event: KeyboardEvent): void {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const current = rows.findIndex((row) => row.id === selected);
+    if (rows[current]) MARKS[event.key]?.(rows[current]);
     const move = MOVES[event.key];
     if (move === undefined) return;
     event.preventDefault();
-    const current = rows.findIndex((row) => row.id === selected);
     const index = Math.max(
       0,
       Math.min(rows.length - 1, (current < 0 ? rows.length : current) + move),
@@ -70,14 +88,7 @@ export function CallList({ rows, selected, onSelect, onEarlier }: Props): ReactE
 
   return (
     <div className="calls">
-      <div className="call heading" aria-hidden>
-        <span />
-        <span>Time</span>
-        <span className="client">Client</span>
-        <span>Server</span>
-        <span>Call</span>
-        <span className="number">Took</span>
-      </div>
+      <CallHeading />
       <div
         ref={scroller}
         className="scroller"
@@ -97,43 +108,35 @@ export function CallList({ rows, selected, onSelect, onEarlier }: Props): ReactE
                 id={`call-${call.id}`}
                 className="call"
                 role="option"
+                aria-posinset={index + 1}
+                aria-setsize={rows.length}
                 aria-selected={call.id === selected}
                 style={{ top: start, height: ROW_HEIGHT }}
                 onClick={() => onSelect(call.id)}
+                onContextMenu={(event) => {
+                  event.preventDefault();
+                  onSelect(call.id);
+                  setMenu({ id: call.id, left: event.clientX, top: event.clientY });
+                }}
               >
-                <Cells call={call} />
+                <CallCells call={call} />
               </div>
             );
           })}
         </div>
       </div>
+      {menu && (
+        <RowMenu
+          key={JSON.stringify(menu)}
+          {...menu}
+          onClosed={() => setMenu((open) => (open === menu ? undefined : open))}
+        />
+      )}
       {!following && (
         <button className="resume" onClick={() => setFollowing(true)}>
           <ArrowDown /> Follow new calls
         </button>
       )}
     </div>
-  );
-}
-
-function Cells({ call }: { call: CallSummary }): ReactElement {
-  return (
-    <>
-      <Status look={OUTCOMES[call.outcome]} iconOnly />
-      <span className="muted clip">{moment(call.time)}</span>
-      <span className="client muted clip">
-        <Text>{clientName(call.client)}</Text>
-      </span>
-      <span className="clip">
-        <Text>{call.server}</Text>
-      </span>
-      <span className="clip muted">
-        <b>
-          <Text>{call.tool ?? call.method}</Text>
-        </b>
-        <Text>{call.summary}</Text>
-      </span>
-      <span className="number muted">{duration(call.duration_ms)}</span>
-    </>
   );
 }

@@ -37,3 +37,20 @@ test("a change to a row that is not loaded leaves no gap", async () => {
   await shows(ids);
   expect(seen.hasEarlier).toBe(false);
 });
+
+test("a flood takes no row from someone who is reading, and following catches up", async () => {
+  const log = [{ id: 1, matches: true }];
+  const { feed, seen, shows } = follow(log);
+  await shows([1]);
+  feed.setFollowing(false);
+  for (const length of [20_000, 5]) {
+    const ids = Array.from({ length }, (_, index) => log.length + 1 + index);
+    log.push(...ids.map((id) => ({ id, matches: true })));
+    const before = seen.rows;
+    feed.hear({ changed: "calls", ids });
+    await vi.waitFor(() => expect(seen.rows).not.toBe(before), 20_000);
+  }
+  expect([seen.rows[0].id, seen.rows.length]).toEqual([1, 20_001]);
+  feed.setFollowing(true);
+  await shows(log.slice(-500).map((row) => row.id));
+});

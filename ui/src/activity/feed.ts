@@ -3,6 +3,8 @@ import type { CallSummary, Event, HubError, ListCalls } from "../hub/types";
 const PAGE = 500;
 /** A window left open all day must not grow without end. */
 const MOST_ROWS = 20_000;
+/** Rows that move more often than this cannot be read, and would keep the window busy. */
+const REST_MS = 60;
 
 export interface Filter {
   query: string;
@@ -23,6 +25,9 @@ export class Feed {
   private wanted: "newest" | "earlier" | undefined = "newest";
   private working = false;
   private closed = false;
+  private following = true;
+  /** Whether new rows were left out, to keep those that someone is reading. */
+  private hasLater = false;
 
   constructor(
     private readonly filter: Filter,
@@ -43,6 +48,11 @@ export class Feed {
     void this.work();
   }
 
+  setFollowing(following: boolean): void {
+    this.following = following;
+    if (following && this.hasLater) this.hear({ changed: "everything" });
+  }
+
   close(): void {
     this.closed = true;
   }
@@ -53,6 +63,7 @@ export class Feed {
     while (!this.closed && (this.wanted || this.changed.size > 0)) {
       this.calls = await this.step().catch((error: HubError) => ({ hasEarlier: false, error }));
       if (!this.closed) this.show(this.calls);
+      await new Promise((done) => setTimeout(done, REST_MS));
     }
     this.working = false;
   }
@@ -70,16 +81,22 @@ export class Feed {
     const changed = this.changed;
     this.changed = new Set();
     if (wanted || !rows) {
+      this.hasLater = false;
       const page = await this.list(request);
       return { rows: page, hasEarlier: page.length === PAGE };
     }
     const oldest = hasEarlier ? (rows[0]?.id ?? 0) : 0;
+    const newest = this.hasLater ? (rows.at(-1)?.id ?? 0) : Infinity;
     const fresh = await this.list({ ...request, ids: [...changed], limit: changed.size });
     const all = [
       ...rows.filter((row) => !changed.has(row.id)),
-      ...fresh.filter((row) => row.id >= oldest),
+      ...fresh.filter((row) => row.id >= oldest && row.id <= newest),
     ];
     all.sort((a, b) => a.id - b.id);
+    if (!this.following) {
+      this.hasLater ||= all.length > MOST_ROWS;
+      return { rows: all, hasEarlier };
+    }
     return { rows: all.slice(-MOST_ROWS), hasEarlier: hasEarlier || all.length > MOST_ROWS };
   }
 }

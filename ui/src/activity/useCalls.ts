@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "react";
+import { useCallback, useEffect, useRef, useState } from "react";
 
 import { ask, observe } from "../hub/client";
 import { type Calls, Feed, type Filter } from "./feed";
@@ -6,18 +6,23 @@ import { type Calls, Feed, type Filter } from "./feed";
 export interface LiveCalls extends Calls {
   /** The filter that `rows` answers, which lags the one asked for. */
   filter: Filter;
+  isLoading: boolean;
   loadEarlier: () => void;
+  setFollowing: (following: boolean) => void;
 }
 
 export function useCalls({ query, protocol }: Filter): LiveCalls {
-  const [calls, setCalls] = useState({ hasEarlier: false, filter: { query, protocol } });
+  const [calls, setCalls] = useState<Calls & { filter: Filter }>({
+    hasEarlier: false,
+    filter: { query, protocol },
+  });
   const feed = useRef<Feed>(undefined);
   useEffect(() => {
     const filter = { query, protocol };
     const current = new Feed(
       filter,
-      (request) => ask("ListCalls", request),
-      (calls) => setCalls({ ...calls, filter }),
+      (request) => ask("ListCalls", request, "calls"),
+      (fresh) => setCalls((last) => (fresh.error ? { ...last, ...fresh } : { ...fresh, filter })),
     );
     feed.current = current;
     const stop = observe((event) => current.hear(event));
@@ -26,5 +31,10 @@ export function useCalls({ query, protocol }: Filter): LiveCalls {
       current.close();
     };
   }, [query, protocol]);
-  return { ...calls, loadEarlier: () => feed.current?.loadEarlier() };
+  return {
+    ...calls,
+    isLoading: !calls.error && calls.filter.query !== query,
+    loadEarlier: () => feed.current?.loadEarlier(),
+    setFollowing: useCallback((following) => feed.current?.setFollowing(following), []),
+  };
 }

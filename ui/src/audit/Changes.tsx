@@ -2,14 +2,9 @@ import "./audit.css";
 
 import type { ReactElement } from "react";
 
+import { dateAndTime } from "../components/format";
 import { Text } from "../components/Text";
 import type { Change } from "../hub/types";
-
-const WHEN = new Intl.DateTimeFormat(undefined, {
-  dateStyle: "medium",
-  timeStyle: "medium",
-  hourCycle: "h23",
-});
 
 export function Changes({ changes }: { changes: Change[] }): ReactElement {
   return (
@@ -23,7 +18,7 @@ export function Changes({ changes }: { changes: Change[] }): ReactElement {
           <ol className="changes">
             {[...changes].reverse().map(({ time, text }, index) => (
               <li key={index}>
-                <time className="muted">{WHEN.format(new Date(time))}</time>
+                <time className="muted">{dateAndTime(time)}</time>
                 <span>
                   <Text>{text}</Text>
                 </span>

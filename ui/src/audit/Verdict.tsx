@@ -5,20 +5,17 @@ import { count } from "../components/format";
 import { Notice } from "../components/Notice";
 import { Status } from "../components/Status";
 import type { Verdict as Result } from "../hub/types";
+import { useNavigation } from "../shell/navigation";
 
-interface Props {
-  verdict: Result;
-  onShowCall: (id: number) => void;
-}
-
-export function Verdict({ verdict: { calls, head, flaw }, onShowCall }: Props): ReactElement {
+export function Verdict({ verdict: { calls, head, flaw } }: { verdict: Result }): ReactElement {
+  const go = useNavigation();
   if (flaw) {
     const { call, text } = flaw;
     return (
       <Notice bad>
         <div className="row">
           <p className="grow">The chain is broken. {text}</p>
-          {call !== null && <button onClick={() => onShowCall(call)}>Show the call</button>}
+          {call !== null && <button onClick={() => go.showCall(call)}>Show the call</button>}
         </div>
       </Notice>
     );

@@ -2,22 +2,18 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactElement } from "react";
 
 import { Problem } from "../components/Notice";
+import { Page } from "../components/Page";
 import { hubQuery } from "../hub/queries";
 import { ClientCard } from "./ClientCard";
 
 export function Clients(): ReactElement {
   return (
-    <div className="page">
-      <div className="stack">
-        <header>
-          <h1>Clients</h1>
-          <p className="muted">
-            Install routes a client’s servers through MCP Tray. Uninstall gives its file back.
-          </p>
-        </header>
-        <ClientCards />
-      </div>
-    </div>
+    <Page
+      title="Clients"
+      about="Install routes a client’s servers through MCP Tray. Uninstall gives its file back."
+    >
+      <ClientCards />
+    </Page>
   );
 }
 

@@ -5,7 +5,18 @@ const CLIENT_NAMES = new Map([
 ]);
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
-const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const DAY = new Intl.DateTimeFormat(undefined, {
+  month: "numeric",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+});
+const WHEN = new Intl.DateTimeFormat(undefined, {
+  dateStyle: "medium",
+  timeStyle: "medium",
+  hourCycle: "h23",
+});
 
 export const clientName = (name: string): string => CLIENT_NAMES.get(name) ?? name;
 
@@ -23,7 +34,7 @@ export function age(ms: number): string {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-/** The time of day for today, and the date for any other day. */
+/** The time of day for today, and with its date for any other day. */
 export function moment(time: string): string {
   const date = new Date(time);
   return (date.toDateString() === new Date().toDateString() ? CLOCK : DAY).format(date);
@@ -31,3 +42,12 @@ export function moment(time: string): string {
 
 export const commandLine = (words: string[]): string =>
   words.map((word) => (/^$|\s/.test(word) ? `'${word}'` : word)).join(" ");
+
+export const dateAndTime = (time: string | number): string => WHEN.format(new Date(time));
+
+export function bytes(size: number | null): string {
+  if (size === null) return "";
+  const unit = Math.min(3, Math.floor(Math.log10(Math.max(1, size)) / 3));
+  const amount = size / 1000 ** unit;
+  return `${amount.toFixed(unit > 0 && amount < 10 ? 1 : 0)} ${["B", "KB", "MB", "GB"][unit]}`;
+}

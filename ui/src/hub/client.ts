@@ -1,22 +1,26 @@
-import { invoke } from "@tauri-apps/api/core";
+import { Channel, invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 
-import type { Api, Event, ExportFormat, HubError } from "./types";
+import type { Api, Event, HubError, Saving } from "./types";
+
+/** What the log calls this program. */
+export const CLIENT = "mcp-tray";
 
 const observers = new Set<(event: Event) => void>();
 
-/** Rejects with a `HubError`. */
+/** Rejects with a `HubError`. A request in a `slot` ends the one that was there. */
 export function ask<Name extends keyof Api>(
   name: Name,
   request: Api[Name]["request"],
+  slot?: string,
 ): Promise<Api[Name]["reply"]> {
-  return invoke("ask", { request: { [name]: request } });
+  return invoke("ask", { request: { [name]: request }, slot });
 }
 
 export const startHub = (): Promise<void> => invoke("start_hub");
 export const pickFolder = (): Promise<string | null> => invoke("pick_folder");
-export const pickExportFile = (): Promise<{ path: string; format: ExportFormat } | null> =>
-  invoke("pick_export_file");
+export const exportCalls = (filter: object, onProgress: (saving: Saving) => void): Promise<void> =>
+  invoke("export", { ...filter, progress: new Channel(onProgress) });
 export const quit = (): Promise<void> => invoke("quit");
 
 /** Hears of each call that is picked in the tray. Returns a function that stops hearing. */

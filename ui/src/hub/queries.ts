@@ -20,14 +20,39 @@ export const queries = new QueryClient({
 export function hubQuery<Name extends keyof Api>(
   name: Name,
   request: Api[Name]["request"],
+  slot?: string,
 ): { queryKey: [Name, object]; queryFn: () => Promise<Api[Name]["reply"]> } {
-  return { queryKey: [name, request], queryFn: () => ask(name, request) };
+  return { queryKey: [name, request], queryFn: () => ask(name, request, slot) };
 }
 
 /** Asks again. An answer that is on its way may predate the change, so it is dropped. */
 export function refresh(...queryKey: [] | [keyof Api, object?]): void {
-  void queries.cancelQueries({ queryKey }).then(() => queries.invalidateQueries({ queryKey }));
+  void refetch(queryKey);
 }
+
+async function refetch(queryKey: unknown[]): Promise<void> {
+  await queries.cancelQueries({ queryKey });
+  await queries.invalidateQueries({ queryKey });
+}
+
+/** For what a stream of calls would keep busy: it rests after each answer. */
+function paced(name: keyof Api, restMs: number): () => void {
+  let [isStale, isWorking] = [false, false];
+  const work = async (): Promise<void> => {
+    for (isWorking = true; isStale; await new Promise((done) => setTimeout(done, restMs))) {
+      isStale = false;
+      await refetch([name]);
+    }
+    isWorking = false;
+  };
+  return () => {
+    isStale = true;
+    if (!isWorking) void work();
+  };
+}
+
+const refreshCall = paced("GetCall", 100);
+const figures = (["GetTimeline", "GetOverview", "GetNews"] as const).map((it) => paced(it, 1000));
 
 observe((event) => {
   if (["servers", "settings", "clients"].includes(event.changed)) refresh("ListChanges");
@@ -42,13 +67,15 @@ observe((event) => {
       return void setTimeout(() => refresh("GetServerLog", { name: event.server }), 200);
     case "settings":
       refresh("GetStatus");
+      refresh("ListFilters");
       return refresh("InspectMiniCc");
     case "clients":
       return refresh("ListClients");
     case "calls":
+      figures.forEach((refreshFigures) => refreshFigures());
       for (const [[, request]] of queries.getQueriesData({ queryKey: ["GetCall"] })) {
         const { id } = request as Api["GetCall"]["request"];
-        if (event.ids.includes(id)) refresh("GetCall", { id });
+        if (event.ids.includes(id)) refreshCall();
       }
   }
 });

@@ -5,7 +5,11 @@ export type AddServer = { name: string, command: Array<string>, env: { [key in s
 export type AwaitClientExit = { client: string, };
 export type AwaitSignIn = { server: string, };
 export type BeginSignIn = { server: string, };
-export type CallDetail = { call: CallSummary, request: string, reply: string | null, };
+export type CallDetail = { call: CallSummary, request: string, reply: string | null, 
+/**
+ * A JSON array, which docs/log.md describes.
+ */
+notifications: string | null, };
 export type CallSummary = { id: number, time: string, client: string, server: string, method: string, tool: string | null, 
 /**
  * The server asked the client, as in sampling and elicitation.
@@ -14,7 +18,11 @@ from_server: boolean,
 /**
  * The arguments in one short line.
  */
-summary: string, outcome: Outcome, duration_ms: number | null, };
+summary: string, outcome: Outcome, duration_ms: number | null, reply_bytes: number | null, 
+/**
+ * The id of its connection's first request.
+ */
+connection: number, mark: Mark | null, };
 export type CallTool = { client: string, server: string, tool: string, arguments: string, };
 export type Change = { time: string, text: string, };
 export type ChangeClient = { client: string, operation: Operation, dry_run: boolean, };
@@ -30,7 +38,7 @@ entries: Array<EntryChange>,
  */
 not_covered: string, warnings: Array<string>, error: HubError | null, };
 export type ClientState = "not_found" | "not_installed" | "partial" | "installed" | "unreadable";
-export type Code = "invalid_input" | "limit_exceeded" | "file_access" | "config_invalid" | "hub_unavailable" | "hub_lost" | "hub_outdated" | "unknown_server" | "server_exists" | "server_stopped" | "command_not_found" | "server_failed" | "server_restarted" | "server_refused" | "call_timed_out" | "remote_unreachable" | "remote_refused" | "connection_lost" | "certificate_untrusted" | "proxy_failed" | "sign_in_required" | "sign_in_failed" | "endpoint_unavailable" | "unauthorized" | "silent_handshake" | "wrong_transport" | "version_mismatch" | "stdout_pollution" | "invalid_tool_schema" | "variable_missing" | "relative_path" | "stale_entry" | "invalid_message" | "audit_unavailable" | "keyring_absent" | "keyring_locked" | "secret_missing" | "unknown_client" | "client_running" | "client_config_invalid" | "sandbox_unavailable" | "interpreter_missing" | "workdir_refused";
+export type Code = "invalid_input" | "limit_exceeded" | "file_access" | "config_invalid" | "hub_unavailable" | "hub_lost" | "hub_outdated" | "unknown_server" | "server_exists" | "server_stopped" | "command_not_found" | "server_failed" | "server_restarted" | "server_refused" | "call_timed_out" | "remote_unreachable" | "remote_refused" | "connection_lost" | "certificate_untrusted" | "proxy_failed" | "sign_in_required" | "sign_in_failed" | "endpoint_unavailable" | "unauthorized" | "silent_handshake" | "wrong_transport" | "version_mismatch" | "stdout_pollution" | "invalid_tool_schema" | "variable_missing" | "relative_path" | "stale_entry" | "invalid_message" | "audit_unavailable" | "export_failed" | "keyring_absent" | "keyring_locked" | "secret_missing" | "unknown_client" | "client_running" | "client_config_invalid" | "sandbox_unavailable" | "interpreter_missing" | "workdir_refused";
 export type Confinement = { attempt: string, refused: boolean, };
 export type Connect = { server: string, 
 /**
@@ -58,6 +66,23 @@ secrets: Array<string>, note: string | null, };
 export type EraseCalls = { query: string, dry_run: boolean, };
 export type Event = { "changed": "everything" } | { "changed": "servers" } | { "changed": "settings" } | { "changed": "clients" } | { "changed": "log", server: string, } | { "changed": "calls", ids: Array<number>, };
 export type ExportFormat = "csv" | "jsonl" | "html";
+export type Figures = { 
+/**
+ * Of the server, tool or client. A request that is no tool call goes by its method.
+ */
+name: string, 
+/**
+ * For a tool.
+ */
+server: string | null, 
+/**
+ * The terms that select these calls.
+ */
+query: string, calls: number, failures: number, 
+/**
+ * This and `p95_ms` are within 3%.
+ */
+median_ms: number | null, p95_ms: number | null, reply_bytes: number, };
 export type Finding = { subject: string, 
 /**
  * What was seen to work.
@@ -65,8 +90,11 @@ export type Finding = { subject: string,
 detail: string, fault: HubError | null, };
 export type Flaw = { call: number | null, text: string, };
 export type GetCall = { id: number, };
+export type GetNews = { since: string, };
+export type GetOverview = { query: string, };
 export type GetServerLog = { name: string, };
 export type GetStatus = Record<symbol, never>;
+export type GetTimeline = { query: string, protocol: boolean, };
 export type HubError = { code: Code, cause: string, fix: string, };
 export type HubStatus = { pid: number, version: string, home: string, connections: number, 
 /**
@@ -107,7 +135,12 @@ protocol: boolean, before: number | null,
 ids: Array<number> | null, limit: number, };
 export type ListChanges = { limit: number, };
 export type ListClients = Record<symbol, never>;
+export type ListFilters = Record<symbol, never>;
 export type ListServers = { measure: boolean, };
+export type ListTools = { client: string, server: string, };
+export type ListWords = { query: string, };
+export type Mark = { flagged: boolean, note: string, };
+export type MarkCall = { id: number, mark: Mark | null, };
 export type MiniCcInfo = { 
 /**
  * Empty if the settings name a folder that is refused.
@@ -125,15 +158,22 @@ mechanism: string, confinements: Array<Confinement>,
  * Why no code can run.
  */
 error: HubError | null, };
+export type News = { total: Figures, 
+/**
+ * Those that had not been called before.
+ */
+tools: Array<Figures>, };
 export type Notes = { notes: Array<string>, warnings: Array<string>, };
 export type Operation = "install" | "uninstall";
 export type Outcome = "pending" | "held" | "ok" | "error" | "input_required" | "denied" | "cancelled" | "interrupted";
+export type Overview = { total: Figures, servers: Array<Figures>, tools: Array<Figures>, clients: Array<Figures>, };
 export type ReadLog = { query: string, after: number, limit: number, follow: boolean, };
 export type RemoveSecret = { server: string, key: string, };
 export type RemoveServer = { name: string, };
 export type RevokeToken = { name: string, };
 export type RunSample = { client: string, };
-export type SaveLog = { query: string, protocol: boolean, format: ExportFormat, path: string, progress: boolean, };
+export type SaveFilter = { name: string, query: string | null, };
+export type SaveLog = { query: string, protocol: boolean, format: ExportFormat, path: string, };
 export type Saving = { calls: number, is_done: boolean, };
 export type ServerInfo = { name: string, state: ServerState, built_in: boolean, 
 /**
@@ -173,6 +213,17 @@ export type SetOption = { key: string, value: string, };
 export type SetSecret = { server: string, key: string, value: string, };
 export type SignOut = { server: string, };
 export type StopHub = Record<symbol, never>;
+export type SuggestTerms = { typed: string, };
+export type Suggestion = { 
+/**
+ * A whole term, or a key with its colon.
+ */
+text: string, hint: string, };
+export type Timeline = { start: number, step: number, calls: Array<number>, failures: Array<number>, 
+/**
+ * Earlier calls match too, but counting them would mean reading each.
+ */
+is_partial: boolean, };
 export type ToolResult = { 
 /**
  * The server's `result`, as it sent it.
@@ -214,6 +265,7 @@ export interface Api {
   RemoveSecret: { request: RemoveSecret; reply: null };
   SetOption: { request: SetOption; reply: null };
   CallTool: { request: CallTool; reply: ToolResult };
+  ListTools: { request: ListTools; reply: Array<string> };
   RunSample: { request: RunSample; reply: ToolResult };
   InspectMiniCc: { request: InspectMiniCc; reply: MiniCcInfo };
   Diagnose: { request: Diagnose; reply: Array<Finding> };
@@ -222,6 +274,14 @@ export interface Api {
   AwaitClientExit: { request: AwaitClientExit; reply: boolean };
   ListCalls: { request: ListCalls; reply: Array<CallSummary> };
   GetCall: { request: GetCall; reply: CallDetail | null };
+  MarkCall: { request: MarkCall; reply: null };
+  GetTimeline: { request: GetTimeline; reply: Timeline };
+  GetOverview: { request: GetOverview; reply: Overview };
+  GetNews: { request: GetNews; reply: News };
+  SuggestTerms: { request: SuggestTerms; reply: Array<Suggestion> };
+  ListWords: { request: ListWords; reply: Array<string> };
+  ListFilters: { request: ListFilters; reply: { [key in string]: string } };
+  SaveFilter: { request: SaveFilter; reply: null };
   ReadLog: { request: ReadLog; reply: CallDetail | null };
   SaveLog: { request: SaveLog; reply: Saving };
   EraseCalls: { request: EraseCalls; reply: number };

@@ -37,7 +37,7 @@ export function Access({ info }: { info: MiniCcInfo }): ReactElement {
         <h2>Working folder</h2>
         <div className="row">
           <input
-            className="grow"
+            className="field grow"
             aria-label="Working folder"
             title={info.workdir}
             spellCheck={false}

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactElement } from "react";
 
 import { Problem } from "../components/Notice";
+import { Page } from "../components/Page";
 import { hubQuery } from "../hub/queries";
 import { Access } from "./Access";
 import { Interpreters } from "./Interpreters";
@@ -17,26 +18,22 @@ export default function MiniCc(): ReactElement {
   });
   const problem = error ?? info?.error;
   return (
-    <div className="page mini-cc">
-      <div className="stack">
-        <header>
-          <h1>mini-cc</h1>
-          <p className="muted">
-            The built-in server. It runs a model’s code in a sandbox, with your own interpreters.
-          </p>
-        </header>
-        {problem && <Problem error={problem} />}
-        {!info && !error && <p className="muted">Finding interpreters and testing the sandbox…</p>}
-        {info && (
-          <div className="columns">
-            <Playground languages={info.languages.filter((language) => !language.error)} />
-            <div className="stack">
-              <Access info={info} />
-              <Interpreters languages={info.languages} />
-            </div>
+    <Page
+      title="mini-cc"
+      about="The built-in server. It runs a model’s code in a sandbox, with your own interpreters."
+      className="mini-cc wide"
+    >
+      {problem && <Problem error={problem} />}
+      {!info && !error && <p className="muted">Finding interpreters and testing the sandbox…</p>}
+      {info && (
+        <div className="columns">
+          <Playground languages={info.languages.filter((language) => !language.error)} />
+          <div className="stack">
+            <Access info={info} />
+            <Interpreters languages={info.languages} />
           </div>
-        )}
-      </div>
-    </div>
+        </div>
+      )}
+    </Page>
   );
 }

@@ -1,6 +1,6 @@
 import { javascript } from "@codemirror/lang-javascript";
 import { python } from "@codemirror/lang-python";
-import { StreamLanguage } from "@codemirror/language";
+import { indentUnit, StreamLanguage } from "@codemirror/language";
 import { go } from "@codemirror/legacy-modes/mode/go";
 import { ruby } from "@codemirror/legacy-modes/mode/ruby";
 import { sqlite } from "@codemirror/legacy-modes/mode/sql";
@@ -9,7 +9,11 @@ import type { Extension } from "@codemirror/state";
 import type { Language, LanguageInfo } from "../hub/types";
 
 export const LANGUAGES: Record<Language, { name: string; syntax: Extension; sample: string }> = {
-  python: { name: "Python", syntax: python(), sample: "print(sum(range(1, 101)))" },
+  python: {
+    name: "Python",
+    syntax: [python(), indentUnit.of("    ")],
+    sample: "print(sum(range(1, 101)))",
+  },
   javascript: {
     name: "JavaScript",
     syntax: javascript(),

@@ -3,11 +3,12 @@ import "./payload.css";
 import { classHighlighter, highlightCode } from "@lezer/highlight";
 import { parser as javascript } from "@lezer/javascript";
 import { parser as python } from "@lezer/python";
-import { Check, Copy } from "lucide-react";
-import { type ReactElement, type ReactNode, useMemo, useState } from "react";
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import { type ReactElement, type ReactNode, useContext, useMemo, useState } from "react";
 
-import { count } from "../components/format";
-import { Text } from "../components/Text";
+import { matches, Searched, type Span } from "../components/searched";
+import { Found } from "../components/Text";
+import { CopyButton } from "./CopyButton";
 
 const PARSERS = new Map([
   ["python", python],
@@ -15,46 +16,70 @@ const PARSERS = new Map([
   ["json", javascript.configure({ top: "SingleExpression" })],
 ]);
 /** Laying out megabytes at once would freeze the window. */
-const STEP = 20_000;
+const PAGE = 20_000;
 
 export function Code({ text, language }: { text: string; language?: string }): ReactElement {
-  const [limit, setLimit] = useState(STEP);
-  const [copied, setCopied] = useState(false);
+  const pattern = useContext(Searched);
+  const [chosen, setChosen] = useState<number>();
+  const firstMatch = useMemo(() => (pattern ? text.search(pattern) : 0), [text, pattern]);
+  const pages = Math.ceil(text.length / PAGE);
+  const page = chosen ?? Math.floor(Math.max(0, firstMatch) / PAGE);
   const shown = useMemo(
-    () => highlight(text.slice(0, limit).trimEnd(), language),
-    [text, limit, language],
+    () => highlight(pageOf(text, page), page === 0 ? language : undefined, pattern),
+    [text, page, language, pattern],
   );
   return (
-    <div className="code" onMouseLeave={() => setCopied(false)}>
-      <pre>{shown}</pre>
-      <button
-        className="quiet copy"
-        aria-label={copied ? "Copied" : "Copy"}
-        title="Copy"
-        onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(true))}
-      >
-        {copied ? <Check /> : <Copy />}
-      </button>
-      {text.length > limit && (
-        <button className="more" onClick={() => setLimit(limit * 4)}>
-          Show more ({count(text.length - limit, "character")} left)
-        </button>
+    <div className="code">
+      {pages > 1 && (
+        <div className="row pager muted">
+          <button
+            className="quiet"
+            aria-label="Previous part"
+            disabled={page === 0}
+            onClick={() => setChosen(page - 1)}
+          >
+            <ChevronLeft />
+          </button>
+          Part {page + 1} of {pages}
+          <button
+            className="quiet"
+            aria-label="Next part"
+            disabled={page === pages - 1}
+            onClick={() => setChosen(page + 1)}
+          >
+            <ChevronRight />
+          </button>
+        </div>
       )}
+      <pre>{shown}</pre>
+      <CopyButton text={text} />
     </div>
   );
 }
 
-function highlight(text: string, language = ""): ReactNode {
+/** A page never ends within a surrogate pair. */
+function pageOf(text: string, page: number): string {
+  const bound = (at: number): number => at + Number((text.codePointAt(at - 1) ?? 0) > 0xffff);
+  const part = text.slice(bound(page * PAGE), bound((page + 1) * PAGE));
+  return part.replaceAll("\r\n", "\n").trimEnd();
+}
+
+function highlight(text: string, language = "", pattern?: RegExp): ReactNode {
   const parser = PARSERS.get(language);
-  if (!parser || text.length > 4 * STEP) return <Text>{text}</Text>;
-  const parts: ReactNode[] = [];
-  const token = (code: string, classes: string): number =>
+  if (!parser) return <Found>{text}</Found>;
+  const [parts, found] = [[] as ReactNode[], matches(text, pattern)];
+  let at = 0;
+  const token = (code: string, classes = ""): void => {
+    const spans = found
+      .filter(([start, end]) => end > at && start < at + code.length)
+      .map(([start, end]): Span => [start - at, end - at]);
     parts.push(
-      <span key={parts.length} className={classes}>
-        <Text>{code}</Text>
+      <span key={at} className={classes}>
+        <Found spans={spans}>{code}</Found>
       </span>,
     );
-  const source = text.replaceAll("\r\n", "\n");
-  highlightCode(source, parser.parse(source), classHighlighter, token, () => parts.push("\n"));
+    at += code.length;
+  };
+  highlightCode(text, parser.parse(text), classHighlighter, token, () => token("\n"));
   return parts;
 }

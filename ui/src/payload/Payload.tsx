@@ -1,46 +1,47 @@
 import "./payload.css";
 
 import { File } from "lucide-react";
-import type { ReactElement } from "react";
+import { memo, type ReactElement } from "react";
 
-import { Text } from "../components/Text";
+import { bytes } from "../components/format";
+import { Notice } from "../components/Notice";
+import { Found } from "../components/Text";
 import { Code } from "./Code";
-import { asObject, type Json, type JsonObject, pretty } from "./json";
+import { Json } from "./json";
+import { Tree } from "./Tree";
 
 /** Not SVG, which is a document and not a picture. */
 const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-/** With more parts than this, a payload reads better as JSON. */
-const MOST_PARTS = 100;
-
-export function JsonBlock({ value }: { value: Json }): ReactElement {
-  return <Code text={pretty(value)} language="json" />;
-}
+/** With more parts than this, a payload reads better as a tree. */
+const MOST_PARTS = 30;
+/** What the log keeps in place of a payload that is past its limit. */
+export const CUT = "mcp-tray/cut";
 
 /** Each argument by its name. Long text gets a block, highlighted if it is code. */
-export function Arguments({ value }: { value: Json }): ReactElement {
-  const fields = asObject(value);
-  const entries = Object.entries(fields ?? {});
-  if (!fields || entries.length > MOST_PARTS) return <JsonBlock value={value} />;
-  if (entries.length === 0) return <p className="muted">None.</p>;
-  const language = typeof fields.language === "string" ? fields.language : undefined;
+export const Arguments = memo(function Arguments({ value }: { value: Json }): ReactElement {
+  if (value.at(CUT)) return <Cut value={value} />;
+  if (!value.isObject || value.entries.length > MOST_PARTS) return <Tree value={value} />;
+  if (value.entries.length === 0) return <p className="muted">None.</p>;
+  const language = value.at("language")?.string;
   return (
     <dl className="fields">
-      {entries.map(([name, field = null]) => {
-        const text = typeof field === "string" ? field : pretty(field);
+      {value.entries.map(([name, field], index) => {
+        const text = field.string ?? field.text;
         const isBlock = name === "code" || text.length > 60 || text.includes("\n");
-        const syntax = typeof field !== "string" ? "json" : name === "code" ? language : undefined;
         return (
-          <div key={name} className={isBlock ? "block" : undefined}>
+          <div key={index} className={isBlock ? "block" : undefined}>
             <dt>
-              <Text>{name}</Text>
+              <Found>{name.slice(0, 400)}</Found>
             </dt>
             <dd>
-              {isBlock ? (
-                <Code text={text} language={syntax} />
-              ) : (
+              {!isBlock ? (
                 <code>
-                  <Text>{text}</Text>
+                  <Found>{text}</Found>
                 </code>
+              ) : field.entries.length > 0 ? (
+                <Tree value={field} />
+              ) : (
+                <Code text={text} language={name === "code" ? language : undefined} />
               )}
             </dd>
           </div>
@@ -48,44 +49,55 @@ export function Arguments({ value }: { value: Json }): ReactElement {
       })}
     </dl>
   );
-}
+});
 
-/** A tool's content as the model got it; any other result as JSON. */
-export function Result({ value }: { value: Json }): ReactElement {
-  const content = asObject(value)?.content;
-  if (!Array.isArray(content) || content.length === 0 || content.length > MOST_PARTS) {
-    return <JsonBlock value={value} />;
-  }
+/** A tool's content as the model got it; any other result as a tree. */
+export const Result = memo(function Result({ value }: { value: Json }): ReactElement {
+  if (value.at(CUT)) return <Cut value={value} />;
+  const content = value.at("content")?.items ?? [];
+  if (content.length === 0 || content.length > MOST_PARTS) return <Tree value={value} />;
   return (
     <div className="stack">
       {content.map((block, index) => (
-        <Block key={index} block={asObject(block) ?? { value: block }} />
+        <Block key={index} block={block} />
       ))}
+    </div>
+  );
+});
+
+function Cut({ value }: { value: Json }): ReactElement {
+  return (
+    <div className="stack">
+      <Notice>
+        This was {bytes(Number(value.at(CUT, "bytes")?.text))}, so the log keeps only its start and
+        its hash.
+      </Notice>
+      <Code text={value.at(CUT, "start")?.string ?? value.text} />
     </div>
   );
 }
 
-function Block({ block }: { block: JsonObject }): ReactElement {
-  const { type, text, data, mimeType, name, uri } = block;
-  if (type === "text" && typeof text === "string") return <Code text={text} />;
-  if (type === "image" && typeof data === "string" && PICTURES.includes(mimeType as string)) {
-    return (
-      <img
-        className="picture"
-        alt="A picture in the result"
-        src={`data:${mimeType as string};base64,${data}`}
-      />
-    );
+function Block({ block }: { block: Json }): ReactElement {
+  const [type, text, data, mimeType = "", name, uri] = "type text data mimeType name uri"
+    .split(" ")
+    .map((key) => block.at(key)?.string);
+  if (type === "text" && text !== undefined) {
+    const json = Json.within(text);
+    return json ? <Tree value={json} /> : <Code text={text} />;
   }
-  if (type === "resource_link" && typeof name === "string" && typeof uri === "string") {
+  if (type === "image" && data && PICTURES.includes(mimeType)) {
+    const source = `data:${mimeType};base64,${data}`;
+    return <img className="picture" alt="A picture in the result" src={source} />;
+  }
+  if (type === "resource_link" && name && uri) {
     return (
       <p className="row" title={uri}>
         <File aria-label="Link to" />
         <code>
-          <Text>{name}</Text>
+          <Found>{name.slice(0, 400)}</Found>
         </code>
       </p>
     );
   }
-  return <JsonBlock value={block} />;
+  return <Tree value={block} />;
 }

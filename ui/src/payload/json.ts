@@ -1,53 +1,85 @@
-/** A number that JavaScript would round or spell differently. */
-export class ExactNumber {
-  constructor(readonly text: string) {}
-}
+/** Deeper parts stay on one line. */
+const DEEPEST_INDENT = 16;
 
-export type Json = null | boolean | number | string | ExactNumber | Json[] | JsonObject;
-export interface JsonObject {
-  [key: string]: Json | undefined;
-}
+/** Valid JSON, read a level at a time: megabytes open at once, and no digit or key is lost. */
+export class Json {
+  readonly text: string;
+  private parts?: [string, Json][];
 
-const EXACT = `exact-${Math.random()}`;
-const DEEPEST = 128;
+  constructor(text: string) {
+    this.text = text.trim();
+  }
 
-/** Like `JSON.parse`, but no digit is lost. Gives `undefined` for what it cannot show. */
-export function parse(text: string): Json | undefined {
-  try {
-    return JSON.parse(protectNumbers(text), (_, value: Json) =>
-      typeof value === "string" && value.startsWith(EXACT)
-        ? new ExactNumber(value.slice(EXACT.length))
-        : value,
-    ) as Json;
-  } catch {
-    return undefined;
+  /** Gives `undefined` unless `text` is a JSON object or array. */
+  static within(text: string): Json | undefined {
+    try {
+      return /^\s*[[{]/.test(text) && JSON.parse(text) ? new Json(text) : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  get isObject(): boolean {
+    return this.text.startsWith("{");
+  }
+
+  get isArray(): boolean {
+    return this.text.startsWith("[");
+  }
+
+  get string(): string | undefined {
+    return this.text.startsWith('"') ? (JSON.parse(this.text) as string) : undefined;
+  }
+
+  /** An object's fields or an array's items. Anything else has none. */
+  get entries(): [string, Json][] {
+    return (this.parts ??= this.isObject || this.isArray ? split(this.text) : []);
+  }
+
+  get items(): Json[] {
+    return this.isArray ? this.entries.map(([, item]) => item) : [];
+  }
+
+  at(...path: string[]): Json | undefined {
+    const step = (json: Json | undefined, key: string): Json | undefined =>
+      json?.entries.find(([name]) => name === key)?.[1];
+    return path.reduce(step, this);
+  }
+
+  pretty(depth = 0): string {
+    if (this.entries.length === 0 || depth === DEEPEST_INDENT) return this.text;
+    const indent = "\n" + "  ".repeat(depth);
+    const lines = this.entries.map(
+      ([key, value]) =>
+        `${indent}  ${this.isObject ? `${JSON.stringify(key)}: ` : ""}${value.pretty(depth + 1)}`,
+    );
+    return `${this.text[0]}${lines.join(",")}${indent}${this.text.at(-1)}`;
   }
 }
 
-/** A loop, because one regular expression for a whole string overflows on megabytes. */
-function protectNumbers(text: string): string {
-  const token = /\\.|["[\]{}]|-?\d[\d.eE+-]*/g;
-  let [inString, depth] = [false, 0];
-  return text.replace(token, (found) => {
-    if (found === '"') inString = !inString;
-    if (inString || found === '"') return found;
-    if ("[{".includes(found) && ++depth > DEEPEST) throw new RangeError("too deep");
-    if ("]}".includes(found)) depth--;
-    return /\d/.test(found) && String(Number(found)) !== found ? `"${EXACT}${found}"` : found;
-  });
+function split(text: string): [string, Json][] {
+  const parts: [string, Json][] = [];
+  let [depth, start, key] = [0, 1, undefined as string | undefined];
+  for (let at = 1; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') at = endOfString(text, at);
+    else if (character === "{" || character === "[") depth++;
+    else if (depth > 0) depth -= Number(character === "}" || character === "]");
+    else if (character === ":") [key, start] = [new Json(text.slice(start, at)).string, at + 1];
+    else if (character === "," || at === text.length - 1) {
+      const value = new Json(text.slice(start, at));
+      if (value.text) parts.push([key ?? String(parts.length), value]);
+      start = at + 1;
+    }
+  }
+  return parts;
 }
 
-export function asObject(value: Json | undefined): JsonObject | undefined {
-  const isObject =
-    typeof value === "object" &&
-    value !== null &&
-    !Array.isArray(value) &&
-    !(value instanceof ExactNumber);
-  return isObject ? value : undefined;
-}
-
-export function pretty(value: Json): string {
-  const marked = (_: string, part: unknown): unknown =>
-    part instanceof ExactNumber ? EXACT + part.text : part;
-  return JSON.stringify(value, marked, 2).replace(new RegExp(`"${EXACT}([^"]*)"`, "g"), "$1");
+function endOfString(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text[at - backslashes - 1] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
 }

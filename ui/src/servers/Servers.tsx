@@ -5,15 +5,19 @@ import { Stethoscope } from "lucide-react";
 import type { ReactElement } from "react";
 
 import { Problem } from "../components/Notice";
+import { Page } from "../components/Page";
+import { term } from "../filter/terms";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
+import { useNavigation } from "../shell/navigation";
 import { Findings } from "./Findings";
 import { Server } from "./Server";
 
 /** Uptime and memory change with no event, so they are read again while someone looks. */
 const MEASURE_EVERY_MS = 5000;
 
-export function Servers({ onShowCalls }: { onShowCalls: (server: string) => void }): ReactElement {
+export function Servers(): ReactElement {
+  const go = useNavigation();
   const {
     data: servers,
     error,
@@ -27,44 +31,41 @@ export function Servers({ onShowCalls }: { onShowCalls: (server: string) => void
   const diagnosis = useMutation({ mutationFn: () => ask("Diagnose", { server: null }) });
   const problem = error ?? diagnosis.error;
   return (
-    <div className="page">
-      <div className="stack">
-        <header className="row">
-          <div className="grow">
-            <h1>Servers</h1>
-            <p className="muted">Each starts when a client connects, and again if it crashes.</p>
-          </div>
-          <button disabled={diagnosis.isPending} onClick={() => diagnosis.mutate()}>
-            <Stethoscope /> {diagnosis.isPending ? "Diagnosing…" : "Diagnose"}
-          </button>
-        </header>
-        {problem && <Problem error={problem} />}
-        {diagnosis.data && <Findings findings={diagnosis.data} onClose={() => diagnosis.reset()} />}
-        {servers && (
-          <div className="card">
-            {servers.map((server) => (
-              <Server
-                key={server.name}
-                server={server}
-                now={dataUpdatedAt}
-                onShowCalls={() => onShowCalls(server.name)}
-              />
-            ))}
-          </div>
-        )}
-        {servers?.length === 1 && (
-          <p className="muted">
-            Your own servers appear here once you install MCP Tray into a client, or save one with{" "}
-            <code>mcp-tray add</code>.
-          </p>
-        )}
-        {status?.endpoint && (
-          <p className="muted">
-            Each is also at <code>{status.endpoint}/servers/NAME/mcp</code>, for the bearer of a
-            token.
-          </p>
-        )}
-      </div>
-    </div>
+    <Page
+      title="Servers"
+      about="Each starts when a client connects, and again if it crashes."
+      actions={
+        <button disabled={diagnosis.isPending} onClick={() => diagnosis.mutate()}>
+          <Stethoscope /> {diagnosis.isPending ? "Diagnosing…" : "Diagnose"}
+        </button>
+      }
+    >
+      {problem && <Problem error={problem} />}
+      {diagnosis.data && <Findings findings={diagnosis.data} onClose={() => diagnosis.reset()} />}
+      {servers && (
+        <div className="card">
+          {servers.map((server) => (
+            <Server
+              key={server.name}
+              server={server}
+              now={dataUpdatedAt}
+              onShowCalls={() => go.showCalls(term("server", server.name))}
+            />
+          ))}
+        </div>
+      )}
+      {servers?.length === 1 && (
+        <p className="muted">
+          Your own servers appear here once you install MCP Tray into a client, or save one with{" "}
+          <code>mcp-tray add</code>.
+        </p>
+      )}
+      {status?.endpoint && (
+        <p className="muted">
+          Each is also at <code>{status.endpoint}/servers/NAME/mcp</code>, for the bearer of a
+          token.
+        </p>
+      )}
+    </Page>
   );
 }

@@ -1,7 +1,7 @@
 import "./shell.css";
 
 import { useQuery } from "@tanstack/react-query";
-import { lazy, type ReactElement, Suspense, useCallback, useEffect, useState } from "react";
+import { lazy, type ReactElement, Suspense, useEffect, useMemo, useState } from "react";
 
 import { Activity } from "../activity/Activity";
 import type { Filter } from "../activity/feed";
@@ -9,15 +9,19 @@ import { useCalls } from "../activity/useCalls";
 import { Audit } from "../audit/Audit";
 import { Clients } from "../clients/Clients";
 import { Problem } from "../components/Notice";
+import { finish, join } from "../filter/terms";
 import { onCallWanted } from "../hub/client";
 import { hubQuery } from "../hub/queries";
+import { Overview } from "../overview/Overview";
 import { Servers } from "../servers/Servers";
 import { Welcome } from "../welcome/Welcome";
 import { HubDown } from "./HubDown";
+import { type Navigation, Navigator, type Trial } from "./navigation";
 import { Sidebar, type View } from "./Sidebar";
 
-// Its editor is most of the code that the window could load.
+// Their editor is most of the code that the window could load.
 const MiniCc = lazy(() => import("../mini-cc/MiniCc"));
+const Inspector = lazy(() => import("../inspector/Inspector"));
 
 const EVERY_CALL: Filter = { query: "", protocol: false };
 
@@ -25,6 +29,7 @@ export function App(): ReactElement {
   const [view, setView] = useState<View>("Activity");
   const [filter, setFilter] = useState(EVERY_CALL);
   const [selected, setSelected] = useState<number>();
+  const [trial, setTrial] = useState<Trial>({ server: "mini-cc" });
   const status = useQuery(hubQuery("GetStatus", {}));
   const calls = useCalls(filter);
 
@@ -40,24 +45,37 @@ export function App(): ReactElement {
     if (!isFirstRun) setSelected(selected ?? calls.rows?.[0]?.id);
   }
 
-  const showCall = useCallback((id: number) => {
-    setView("Activity");
-    setSelected(id);
+  const navigation = useMemo((): Navigation => {
+    const filterBy = (terms: (query: string) => string[]): void => {
+      setFilter((last) => ({ ...last, query: join([...new Set(terms(last.query))]) }));
+      setView("Activity");
+    };
+    return {
+      showCall(id) {
+        setView("Activity");
+        setSelected(id);
+      },
+      showCalls(query) {
+        filterBy(() => finish(query));
+        setSelected(undefined);
+      },
+      narrow: (term) => filterBy((query) => [...finish(query), term]),
+      inspect(wanted) {
+        setTrial(wanted);
+        setView("Inspector");
+      },
+    };
   }, []);
-  useEffect(() => onCallWanted(showCall), [showCall]);
-
-  function showCallsOf(server: string): void {
-    setFilter({ ...filter, query: /\s/.test(server) ? `server:"${server}"` : `server:${server}` });
-    setSelected(undefined);
-    setView("Activity");
-  }
+  useEffect(() => onCallWanted(navigation.showCall), [navigation]);
 
   function content(): ReactElement | null {
     if (status.error) return <HubDown error={status.error} />;
-    if (view === "Servers") return <Servers onShowCalls={showCallsOf} />;
+    if (view === "Servers") return <Servers />;
+    if (view === "Overview") return <Overview />;
+    if (view === "Inspector") return <Inspector trial={trial} />;
     if (view === "Clients") return <Clients />;
     if (view === "mini-cc") return <MiniCc />;
-    if (view === "Audit") return <Audit onShowCall={showCall} />;
+    if (view === "Audit") return <Audit />;
     if (isFirstRun) return <Welcome />;
     if (!calls.rows && !calls.error) return null;
     return (
@@ -82,7 +100,9 @@ export function App(): ReactElement {
             </div>
           ))}
         <div className="view">
-          <Suspense>{content()}</Suspense>
+          <Navigator value={navigation}>
+            <Suspense>{content()}</Suspense>
+          </Navigator>
         </div>
       </main>
     </div>

@@ -2,7 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import {
   Activity,
   AppWindow,
+  ChartColumn,
   CircleX,
+  FlaskConical,
   Power,
   Server,
   ShieldCheck,
@@ -18,7 +20,9 @@ import { hubQuery } from "../hub/queries";
 
 const VIEWS = {
   Activity,
+  Overview: ChartColumn,
   Servers: Server,
+  Inspector: FlaskConical,
   Clients: AppWindow,
   "mini-cc": SquareTerminal,
   Audit: ShieldCheck,

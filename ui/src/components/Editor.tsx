@@ -1,21 +1,31 @@
+import "./components.css";
+
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
-import { bracketMatching, indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { javascriptLanguage } from "@codemirror/lang-javascript";
+import { bracketMatching, syntaxHighlighting } from "@codemirror/language";
+import type { Extension } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { type ReactElement, useEffect, useEffectEvent, useRef, useState } from "react";
 
-import type { Language } from "../hub/types";
-import { LANGUAGES } from "./languages";
+const JSON_SYNTAX = javascriptLanguage.configure({ top: "SingleExpression" });
 
 interface Props {
-  language: Language;
+  label: string;
+  syntax?: Extension;
   initial: string;
   onChange: (code: string) => void;
   onRun: () => void;
 }
 
 /** Tab indents. Escape and then Tab moves on, as CodeMirror provides. */
-export function Editor({ language, initial, onChange, onRun }: Props): ReactElement {
+export function Editor({
+  label,
+  syntax = JSON_SYNTAX,
+  initial,
+  onChange,
+  onRun,
+}: Props): ReactElement {
   const parent = useRef<HTMLDivElement>(null);
   const [doc] = useState(initial);
   const change = useEffectEvent(onChange);
@@ -25,9 +35,8 @@ export function Editor({ language, initial, onChange, onRun }: Props): ReactElem
       doc,
       parent: parent.current ?? undefined,
       extensions: [
-        LANGUAGES[language].syntax,
+        syntax,
         syntaxHighlighting(classHighlighter),
-        indentUnit.of(language === "python" ? "    " : "  "),
         lineNumbers(),
         bracketMatching(),
         history(),
@@ -37,13 +46,13 @@ export function Editor({ language, initial, onChange, onRun }: Props): ReactElem
           ...defaultKeymap,
           ...historyKeymap,
         ]),
-        EditorView.contentAttributes.of({ "aria-label": "Code" }),
+        EditorView.contentAttributes.of({ "aria-label": label }),
         EditorView.updateListener.of((update) => {
           if (update.docChanged) change(update.state.doc.toString());
         }),
       ],
     });
     return () => view.destroy();
-  }, [doc, language]);
+  }, [doc, label, syntax]);
   return <div ref={parent} className="editor" />;
 }

@@ -1,0 +1,89 @@
+import { type ReactElement, useMemo } from "react";
+
+import { Fold } from "../components/Fold";
+import { bytes, clientName, duration } from "../components/format";
+import { Text } from "../components/Text";
+import type { CallDetail, CallSummary } from "../hub/types";
+import { Code } from "../payload/Code";
+import { Json } from "../payload/json";
+import { Arguments, Result } from "../payload/Payload";
+import { Tree } from "../payload/Tree";
+import { Failure } from "./Failure";
+import { argumentsOf } from "./messages";
+import { Notifications } from "./Notifications";
+
+export function Cards({ detail }: { detail: CallDetail }): ReactElement {
+  const { call, request, reply, notifications } = detail;
+  const passed = useMemo(() => argumentsOf(call.method, request), [call.method, request]);
+  const answer = useMemo(() => new Json(reply ?? "{}"), [reply]);
+  const [result, structured] = [answer.at("result"), answer.at("result", "structuredContent")];
+  const error = answer.at("error")?.text === "null" ? undefined : answer.at("error");
+  return (
+    <>
+      {(error || call.outcome === "interrupted") && (
+        <div className="padded">
+          <Failure key={call.id} error={error} />
+        </div>
+      )}
+      <Fold title="Arguments">
+        <Arguments key={call.id} value={passed} />
+      </Fold>
+      {notifications && (
+        <Fold title="Progress and log">
+          <Notifications list={new Json(notifications)} />
+        </Fold>
+      )}
+      <Fold title="Result">
+        {result ? (
+          <Result key={call.id} value={result} />
+        ) : (
+          <p className="muted">
+            {call.outcome === "pending" ? "Waiting for the answer…" : "None."}
+          </p>
+        )}
+      </Fold>
+      {structured && (
+        <Fold title="Structured result" folded>
+          <Tree key={call.id} value={structured} />
+        </Fold>
+      )}
+      <Fold title="Details">
+        <Facts call={call} />
+      </Fold>
+      <Fold title="Raw messages" folded>
+        <div key={call.id} className="stack">
+          <Code text={request} language="json" />
+          {reply && <Code text={reply} language="json" />}
+        </div>
+      </Fold>
+    </>
+  );
+}
+
+function Facts({ call }: { call: CallSummary }): ReactElement {
+  const ends = [clientName(call.client), call.server];
+  const facts = {
+    From: ends[call.from_server ? 1 : 0],
+    To: ends[call.from_server ? 0 : 1],
+    Method: call.method,
+    Started: new Date(call.time).toLocaleString(),
+    Took: duration(call.duration_ms),
+    Returned: bytes(call.reply_bytes),
+    Number: String(call.id),
+  };
+  return (
+    <dl className="fields">
+      {Object.entries(facts).map(
+        ([name, value]) =>
+          value && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>
+                <Text>{value}</Text>
+              </dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}

@@ -1,0 +1,40 @@
+import type { ReactElement } from "react";
+
+import { count, duration } from "../components/format";
+import { Text } from "../components/Text";
+import type { Json } from "../payload/json";
+
+const LONGEST = 2000;
+
+/** Progress and log messages, in the order in which they came. */
+export function Notifications({ list }: { list: Json }): ReactElement {
+  return (
+    <ol className="notifications">
+      {list.items.map((entry, index) => {
+        const [kind, text] = describe(entry);
+        const after = entry.at("after_ms");
+        return (
+          <li key={index}>
+            <span className="muted number">{after && `+${duration(Number(after.text))}`}</span>
+            <span className="muted">
+              <Text>{kind.slice(0, 24)}</Text>
+            </span>
+            <span>
+              <Text>{text.slice(0, LONGEST)}</Text>
+            </span>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+function describe(entry: Json): [kind: string, text: string] {
+  const leftOut = entry.at("left_out");
+  if (leftOut) return ["", `${count(Number(leftOut.text), "more message")}, not kept`];
+  const [progress, total, message, level, data] = ["progress", "total", "message", "level", "data"]
+    .map((key) => entry.at("message", "params", key))
+    .map((value) => value && (value.string ?? value.text));
+  if (progress === undefined) return [level ?? "log", data ?? ""];
+  return [total ? `${progress} of ${total}` : progress, message ?? ""];
+}

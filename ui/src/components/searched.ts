@@ -1,0 +1,18 @@
+import { createContext } from "react";
+
+/** Matches the words that the filter searches for, if there are any. */
+export const Searched = createContext<RegExp | undefined>(undefined);
+
+export type Span = [start: number, end: number];
+
+export function patternOf(words: string[]): RegExp | undefined {
+  const literals = [...words]
+    .sort((a, b) => b.length - a.length)
+    .map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+  return words.length > 0 ? new RegExp(literals.join("|"), "giu") : undefined;
+}
+
+export function matches(text: string, pattern: RegExp | undefined): Span[] {
+  const found = pattern ? [...text.matchAll(pattern)] : [];
+  return found.map((match) => [match.index, match.index + match[0].length]);
+}

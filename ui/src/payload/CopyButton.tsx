@@ -1,0 +1,17 @@
+import { Check, Copy } from "lucide-react";
+import { type ReactElement, useState } from "react";
+
+export function CopyButton({ text }: { text: string }): ReactElement {
+  const [copied, setCopied] = useState(false);
+  return (
+    <button
+      className="quiet copy"
+      aria-label={copied ? "Copied" : "Copy"}
+      title="Copy"
+      onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(true))}
+      onMouseLeave={() => setCopied(false)}
+    >
+      {copied ? <Check /> : <Copy />}
+    </button>
+  );
+}
