@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import random
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,6 +15,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+SERVER = [sys.executable, str(Path(__file__).parent.parent / "fixtures/server.py")]
 
 
 @dataclass
@@ -77,6 +81,13 @@ class Client:
 
     def close(self) -> None:
         self.process.communicate(timeout=10)
+
+
+def varied_text(size: int) -> str:
+    """Python source from the standard library: quotes, newlines and words, as tools return."""
+    files = sorted(Path(json.__file__).parent.parent.glob("*.py"))
+    random.Random(size).shuffle(files)
+    return "".join(file.read_text() for file in files).encode("ascii", "ignore").decode()[:size]
 
 
 def medians(samples: dict[str, list[float]]) -> dict[str, float]:

@@ -4,16 +4,23 @@ import signal
 import sys
 from pathlib import Path
 
+import audit
+import live
 import relay
 import sandbox
 from harness import scratch_machine
 
-BENCHMARKS = {"relay": relay.measure, "sandbox": sandbox.measure}
+BENCHMARKS = {
+    "relay": relay.measure,
+    "sandbox": sandbox.measure,
+    "audit": audit.measure,
+    "live": live.measure,
+}
 # A contender that stops answering must not hang the run. The traceback shows the call.
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 
 for name in sys.argv[2:] or BENCHMARKS:
-    signal.alarm(180)
+    signal.alarm(900 if name == "audit" else 180)
     print(f"\n## {name}\n")
     with scratch_machine(Path(sys.argv[1])) as machine:
         BENCHMARKS[name](machine)

@@ -3,24 +3,13 @@
 from __future__ import annotations
 
 import json
-import random
-import sys
 import time
-from pathlib import Path
 
-from harness import Client, Machine, medians, private_megabytes
+from harness import SERVER, Client, Machine, medians, private_megabytes, varied_text
 
-SERVER = [sys.executable, str(Path(__file__).parent.parent / "fixtures/server.py")]
 ROUNDS = 10
 # Bytes of text, and calls in each round.
 SIZES = [(100, 300), (32_000, 60), (1_000_000, 8)]
-
-
-def varied_text(size: int) -> str:
-    """Python source from the standard library: quotes, newlines and words, as tools return."""
-    files = sorted(Path(json.__file__).parent.parent.glob("*.py"))
-    random.Random(size).shuffle(files)
-    return "".join(file.read_text() for file in files).encode("ascii", "ignore").decode()[:size]
 
 
 def measure(machine: Machine) -> None:

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::{TOKEN, claude_config};
 
-const ROWS: &str = "[role=option]";
+const ROWS: &str = ".scroller [role=option]";
 const SELECTED: &str = "[aria-selected=true]";
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use mcp_tray_tests::{World, kill, until};
+use mcp_tray_tests::{World, eventually, kill, program, until};
 use serde_json::{Value, json};
 
 fn changes(world: &World) -> Vec<Value> {
@@ -127,4 +127,69 @@ fn exported_text_stays_text() {
     for ours in ["link", ".mcp-tray/journal/a"] {
         world.fails(&["export", "--format", "csv", "--output", ours], "invalid_input");
     }
+}
+
+#[test]
+fn a_full_disk_refuses_calls_and_recovers_by_itself() {
+    let world = World::bare();
+    let on_a_small_disk = r#"mkdir -p small .mcp-tray && mount -t tmpfs -o size=4m small small &&
+        mkdir small/journal && touch small/audit.db && ln -s ../small/journal ../small/audit.db .mcp-tray &&
+        "$0" hub start"#;
+    let mut start = world.command("unshare");
+    start.args(["--map-root-user", "--mount", "sh", "-c", on_a_small_disk]);
+    assert!(start.arg(program("mcp-tray")).output().unwrap().status.success());
+    let world = world.with_fixture();
+    let mut peer = world.connect("fx");
+    let ballast = format!("/proc/{}/root{}/small/ballast", world.hub_pid(), world.home.display());
+    assert!(std::fs::write(&ballast, vec![1; 4 << 20]).is_err());
+
+    let mut numbers = 0..;
+    let refused = eventually("a refusal", || {
+        let text = format!("<{}>{}", numbers.next()?, "x".repeat(3000));
+        let id = peer.begin_call("echo", json!({ "text": text }));
+        let error = peer.reply(id)["error"]["data"].take();
+        (error["code"] == "audit_unavailable").then_some(error)
+    });
+    assert!(refused["fix"].as_str().unwrap().contains("disk has room"), "{refused}");
+    assert!(!world.witnessed().contains(&format!("<{}>", numbers.start - 1)));
+
+    std::fs::remove_file(ballast).unwrap();
+    peer.call("echo", json!({ "text": "<after>" }));
+    assert_eq!(world.log("tool:echo outcome:ok").len(), world.witnessed().matches('<').count());
+    world.ok(&["verify"]);
+    assert_eq!(world.json(&["hub", "status"])["problems"], json!([]));
+}
+
+#[test]
+fn notifications_marks_and_the_users_patterns_reach_the_log() {
+    let world = World::bare().with_fixture();
+    world.fails(&["set", "log.mask", "['(']"], "invalid_input");
+    world.ok(&["set", "log.mask", r"['客户\d+']"]);
+    let mut peer = world.connect("fx");
+    let call = json!({ "name": "work", "arguments": { "steps": 1200, "about": "客户42" }, "_meta": { "progressToken": 7 } });
+    peer.request("tools/call", call);
+    assert_eq!(peer.notification("notifications/message")["params"]["data"], "客户42");
+
+    let row = world.log("tool:work").remove(0);
+    let [log, first, .., rest] = &row["notifications"].as_array().unwrap()[..] else {
+        panic!("{row}")
+    };
+    assert_eq!(log["message"]["params"]["data"], "[masked]");
+    assert_eq!(
+        (&first["message"]["params"]["progress"], &rest["left_out"]),
+        (&json!(1), &json!(201))
+    );
+
+    world.ok(&["mark", &row["id"].to_string(), "flagged", "--note", "ask 客户42"]);
+    world.fails(&["mark", "999", "reviewed"], "invalid_input");
+    assert_eq!(world.log("is:flagged")[0]["mark"]["note"], "ask [masked]");
+    assert!(world.log("is:reviewed").is_empty());
+    assert_eq!(world.json(&["overview", "is:flagged"])["tools"][0]["query"], "server:fx tool:work");
+    assert!(
+        !world
+            .files_holding("客户42")
+            .iter()
+            .any(|it| it.starts_with(world.home.join(".mcp-tray")))
+    );
+    world.ok(&["verify"]);
 }

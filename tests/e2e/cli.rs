@@ -95,7 +95,7 @@ fn data_is_private_and_versioned() {
         std::fs::read_to_string(data.join("config.toml")).unwrap().starts_with("version = 1\n")
     );
     let db = rusqlite::Connection::open(data.join("audit.db")).unwrap();
-    assert_eq!(db.query_row("PRAGMA user_version", [], |row| row.get(0)), Ok(1));
+    assert_eq!(db.query_row("PRAGMA user_version", [], |row| row.get(0)), Ok(2));
 }
 
 #[test]

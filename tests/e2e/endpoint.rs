@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 use ureq::http::Response;
 
 fn post(url: &str, headers: &[(&str, &str)], body: &Value) -> Response<ureq::Body> {
-    let agent: ureq::Agent =
-        ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+    let agent = mcp_tray_tests::http();
     headers
         .iter()
         .fold(agent.post(url), |request, (name, value)| request.header(*name, *value))

@@ -13,9 +13,11 @@ mod official;
 mod relay;
 mod remote;
 mod repository;
+mod review;
 mod screenshots;
 mod secrets;
 mod supervision;
+mod telemetry;
 
 /// Made up, and in two parts so that secret scanners leave this file alone.
 const TOKEN: &str = concat!("ghp_", "Zq3vT8mK1xW5nB7cR2dF9gH4jL6pS0aY1uE8");

@@ -1,5 +1,6 @@
 //! `cargo xtask test screenshots --ignored` saves each view under target/screenshots.
 
+use audit::backdated::{Backdated, Past};
 use mcp_tray_tests::{Window, World, fixture, python, repository, target};
 use serde_json::json;
 
@@ -35,6 +36,48 @@ fn set_up(world: &World) {
     world.write_claude_file(&format!("{:#}", json!({ "mcpServers": servers })));
 }
 
+/// A made-up working week.
+fn add_history(world: &World) {
+    let tools = [
+        ("filesystem", "read_text_file", "path", "reports/q3.md", 3.0),
+        ("filesystem", "search_files", "pattern", "**/*.csv", 40.0),
+        ("filesystem", "read_text_file", "path", "notes/budget.md", 3.0),
+        ("github", "search_issues", "query", "is:open label:billing", 420.0),
+        ("mini-cc", "execute_code", "code", "print(sales.describe())", 9.0),
+        ("github", "get_pull_request", "number", "482", 260.0),
+        ("filesystem", "list_directory", "path", "reports", 2.0),
+        ("sqlite", "read_query", "query", "SELECT region, sum(units) FROM sales GROUP BY 1", 14.0),
+    ];
+    world.ok(&["hub", "stop"]);
+    let mut log = Backdated::open(&world.home.join(".mcp-tray/audit.db")).unwrap();
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_micros() as i64;
+    let mut seed = 7u32;
+    let mut random = |below: u32| {
+        seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        (seed >> 8) % below
+    };
+    for hour in (1..108).rev().filter(|hour| hour % 24 < 10) {
+        for minute in 0..8 + random(50) {
+            let (server, tool, key, value, ms) = tools[random(8).min(random(12)) as usize];
+            let text = "East leads in sales. ".repeat(1 + random(90) as usize);
+            let is_error = random(if server == "sqlite" { 7 } else { 45 }) == 0;
+            let params = json!({ "name": tool, "arguments": { key: value } });
+            log.add(Past {
+                time: now - (60 * hour - i64::from(minute)) * 59_900_000,
+                connection: 1,
+                client: if random(4) == 0 { "cursor" } else { "claude-ai" },
+                server,
+                request: json!({ "method": "tools/call", "params": params }),
+                reply: Some(json!({ "result": { "content": [{ "type": "text", "text": text }], "isError": is_error } })),
+                duration_ms: ms * (0.5 + f64::from(random(12).pow(2)) / 50.0),
+            })
+            .unwrap();
+        }
+    }
+    log.catch_up().unwrap();
+    world.ok(&["hub", "start"]);
+}
+
 #[test]
 #[ignore = "makes pictures for people to look at"]
 fn screenshots() {
@@ -51,6 +94,8 @@ fn screenshots() {
         shoot("welcome", "What install will change");
         window.press("Servers");
         shoot("servers-empty", "mini-cc");
+        window.press("Overview");
+        shoot("overview-empty", "No calls");
         window.press("Audit");
         shoot("audit-empty", "appear here");
         window.press("Clients");
@@ -58,6 +103,7 @@ fn screenshots() {
         shoot("clients-waiting", "Quit Claude");
         drop(claude);
         shoot("clients-installed", "Done.");
+        add_history(&world);
 
         let [mut code, mut files, mut github] =
             ["mini-cc", "filesystem", "github"].map(|key| world.launch_entry(key));
@@ -85,6 +131,35 @@ fn screenshots() {
         window.shows("main", "time.sleep");
         window.click("//*[@role='option'][contains(., 'units =')]");
         shoot("activity", "39.9%");
+
+        let report = json!({ "total": 2, "items": [
+            { "number": 482, "title": "Sales tax is rounded twice", "labels": ["billing"], "draft": false },
+            { "number": 479, "title": "Export sales by region", "labels": [], "draft": true },
+        ] });
+        github.call("echo", json!({ "text": report.to_string() }));
+        window.type_into("Filter calls", "sales -server:sqlite tool:");
+        window.click("//*[@role='option'][contains(., 'items')]");
+        window.click("//button[@aria-label='Flag']");
+        window.type_into("Note", "Check the rounding\u{e007}");
+        window.click("//*[@aria-label='Filter calls']");
+        shoot("activity-search", "Flagged");
+        window.type_into("Filter calls", &"\u{e003}".repeat(30));
+        let work = json!({ "name": "work", "arguments": { "steps": 3, "about": "Cloning the repository" }, "_meta": { "progressToken": 1 } });
+        github.request("tools/call", work);
+        window.click("//*[@role='option'][contains(., 'Cloning')]");
+        window.click("//button[@aria-label='Actions']");
+        shoot("activity-menu", "3 of 3");
+        window.script("location.reload()");
+        window.shows("main", "Cloning");
+        window.press("Overview");
+        shoot("overview", "Called for the first time");
+        window.press("Activity");
+        window.click("//*[@role='option'][contains(., 'head: 20')]");
+        window.click("//button[@aria-label='Actions']");
+        window.choose("Open in the inspector");
+        window.press("Run");
+        shoot("inspector", "North");
+        window.press("Activity");
 
         let crash = github.begin_call("crash", json!({}));
         github.reply(crash);

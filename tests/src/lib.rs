@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod bus;
+mod display;
 mod peer;
 mod tray;
 mod window;
@@ -37,6 +38,12 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     eventually(what, || holds().then_some(()));
+}
+
+/// A client for loopback, to which no status is an error.
+pub fn http() -> ureq::Agent {
+    let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+    config.timeout_global(Some(PATIENCE)).build().into()
 }
 
 pub fn is_alive(pid: u64) -> bool {

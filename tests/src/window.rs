@@ -1,50 +1,38 @@
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use base64::Engine;
 use serde_json::{Value, json};
 
-use crate::{Daemon, PATIENCE, World, eventually, program, until};
+use crate::display::Display;
+use crate::{Daemon, World, eventually, program, until};
+
+const TITLE: &str = "MCP Tray";
 
 /// The real app on an X server of its own, driven through WebKit's WebDriver.
 pub struct Window {
     http: ureq::Agent,
     session: String,
-    display: String,
     _driver: Daemon,
-    _x_server: Daemon,
+    display: Display,
 }
 
 impl Window {
     pub fn open(world: &World) -> Self {
-        let mut xvfb = Command::new("Xvfb");
-        xvfb.args(["-displayfd", "1", "-screen", "0", "2560x1600x24", "-nolisten", "tcp"]);
-        let mut x_server = Daemon::start(xvfb.stdout(Stdio::piped()).stderr(Stdio::null()));
-        let display = format!(":{}", x_server.first_line());
-
+        let display = Display::start();
         let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let mut driver = world.command("WebKitWebDriver");
         driver
             .arg(format!("--port={port}"))
-            .env("DISPLAY", &display)
+            .env("DISPLAY", &display.name)
             .env("TAURI_WEBVIEW_AUTOMATION", "true");
         let driver = Daemon::start(
             driver.env("NO_AT_BRIDGE", "1").stdout(Stdio::null()).stderr(Stdio::null()),
         );
         until("WebDriver", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
 
-        let config = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .proxy(None)
-            .timeout_global(Some(PATIENCE));
         let session = format!("http://127.0.0.1:{port}/session");
-        let mut window = Self {
-            http: config.build().into(),
-            session,
-            display,
-            _driver: driver,
-            _x_server: x_server,
-        };
+        let mut window = Self { http: crate::http(), session, _driver: driver, display };
         let app = json!({ "webkitgtk:browserOptions": { "binary": program("mcp-tray-app"), "args": [] } });
         let opened = window.post("", json!({ "capabilities": { "alwaysMatch": app } })).unwrap();
         window.session = format!("{}/{}", window.session, opened["sessionId"].as_str().unwrap());
@@ -89,6 +77,7 @@ impl Window {
         });
     }
 
+    #[track_caller]
     fn act(&self, xpath: &str, action: &str, body: Value) {
         eventually(xpath, || {
             let found = self.post("/element", json!({ "using": "xpath", "value": xpath })).ok()?;
@@ -97,74 +86,79 @@ impl Window {
         });
     }
 
+    #[track_caller]
     pub fn press(&self, label: &str) {
         self.click(&format!("//button[normalize-space()='{label}' and not(@disabled)]"));
     }
 
+    #[track_caller]
     pub fn click(&self, xpath: &str) {
         self.act(xpath, "click", json!({}));
     }
 
+    #[track_caller]
     pub fn type_into(&self, label: &str, keys: &str) {
         self.act(&format!("//*[@aria-label='{label}']"), "value", json!({ "text": keys }));
+    }
+
+    /// Selects all, then types.
+    pub fn replace_text(&self, label: &str, keys: &str) {
+        self.click(&format!("//*[@aria-label='{label}']"));
+        self.type_into(label, "\u{e009}a");
+        self.type_into(label, keys);
+    }
+
+    /// Picks from the menu that is open.
+    #[track_caller]
+    pub fn choose(&self, label: &str) {
+        self.click(&format!("//*[@role='menuitem'][normalize-space()='{label}']"));
+    }
+
+    /// `from` and `to` are scripts that give elements.
+    pub fn drag(&self, from: &str, to: &str) {
+        self.use_mouse(1, from, to);
+    }
+
+    pub fn right_click(&self, element: &str) {
+        self.use_mouse(3, element, element);
+    }
+
+    /// WebKit's driver never lets go of the right button, so this goes through X.
+    fn use_mouse(&self, button: u8, from: &str, to: &str) {
+        let middle = |element: &str| {
+            let found = format!(
+                "const it = {element}.getBoundingClientRect(); return [it.x + it.width / 2, it.y + it.height / 2]"
+            );
+            [0, 1].map(|axis| self.script(&found)[axis].as_f64().unwrap() as i16)
+        };
+        self.display.drag(TITLE, button, [from, to].map(middle));
     }
 
     pub fn screenshot(&self, file: &Path) {
         let painted =
             "const done = arguments[0]; requestAnimationFrame(() => setTimeout(done, 300))";
         self.post("/execute/async", json!({ "script": painted, "args": [] })).unwrap();
-        let answer: Value = self
-            .http
-            .get(format!("{}/screenshot", self.session))
-            .call()
-            .unwrap()
-            .body_mut()
-            .read_json()
-            .unwrap();
-        let png = base64::engine::general_purpose::STANDARD
-            .decode(answer["value"].as_str().unwrap())
-            .unwrap();
-        std::fs::create_dir_all(file.parent().unwrap())
-            .and_then(|()| std::fs::write(file, png))
-            .unwrap();
+        self.save(file).unwrap();
     }
 
-    /// The X windows that the app shows.
-    fn shown(&self) -> Vec<u32> {
-        use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, MapState};
-        let (x, screen) = x11rb::connect(Some(&self.display)).unwrap();
-        let root = x11rb::connection::Connection::setup(&x).roots[screen].root;
-        let is_ours = |&window: &u32| {
-            let title = x
-                .get_property(false, window, AtomEnum::WM_NAME, AtomEnum::ANY, 0, 64)
-                .unwrap()
-                .reply();
-            let attributes = x.get_window_attributes(window).unwrap().reply();
-            title.is_ok_and(|title| title.value == b"MCP Tray")
-                && attributes.is_ok_and(|it| it.map_state == MapState::VIEWABLE)
-        };
-        x.query_tree(root).unwrap().reply().unwrap().children.into_iter().filter(is_ours).collect()
+    fn save(&self, file: &Path) -> Option<()> {
+        let mut response = self.http.get(format!("{}/screenshot", self.session)).call().ok()?;
+        let answer: Value = response.body_mut().read_json().ok()?;
+        let png = base64::engine::general_purpose::STANDARD.decode(answer["value"].as_str()?);
+        std::fs::create_dir_all(file.parent()?).ok()?;
+        std::fs::write(file, png.ok()?).ok()
     }
 
     pub fn is_shown(&self) -> bool {
-        !self.shown().is_empty()
+        self.display.find(TITLE).is_some()
     }
 
-    /// Does what a window manager does for the close button.
     pub fn close(&self) {
-        use x11rb::protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask};
-        let (x, _) = x11rb::connect(Some(&self.display)).unwrap();
-        let atom =
-            |name: &str| x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
-        let window = eventually("the window", || self.shown().pop());
-        let close = ClientMessageEvent::new(
-            32,
-            window,
-            atom("WM_PROTOCOLS"),
-            [atom("WM_DELETE_WINDOW"), 0, 0, 0, 0],
-        );
-        x.send_event(false, window, EventMask::NO_EVENT, close).unwrap().check().unwrap();
-        until("the window to close", || !self.is_shown());
+        self.display.close(TITLE);
+    }
+
+    pub fn accept_dialog(&self, title: &str) {
+        self.display.accept(title);
     }
 
     /// Starts the app a second time, which returns at once.
@@ -172,11 +166,20 @@ impl Window {
         assert!(
             world
                 .command(program("mcp-tray-app"))
-                .env("DISPLAY", &self.display)
+                .env("DISPLAY", &self.display.name)
                 .output()
                 .unwrap()
                 .status
                 .success()
         );
+    }
+}
+
+impl Drop for Window {
+    /// A failed test leaves a picture in target/screenshots.
+    fn drop(&mut self) {
+        if let Some(test) = std::thread::current().name().filter(|_| std::thread::panicking()) {
+            self.save(&crate::target().join(format!("screenshots/failed-{test}.png")));
+        }
     }
 }
