@@ -16,7 +16,7 @@ window.seen = { gaps: [], lags: [] };
   for (let last = Date.now(); ; last = Date.now()) {
     await frame();
     seen.gaps.push(Date.now() - last);
-    const sent = /at (\\d+)/.exec(find("[role=option]:last-child")?.textContent);
+    const sent = /at (\\d{13})/.exec(find("[role=option]:last-child")?.textContent);
     if (sent) seen.lags.push(Date.now() - sent[1]);
   }
 })();

@@ -67,7 +67,7 @@ fn make_log(log: &mut Backdated, random: &mut TestRng) -> Vec<[bool; WORDS.len()
             duration_ms: 1.1f64.powi(random.random_range(-20..120)),
         })
         .unwrap();
-        if id % 900 == 0 {
+        if id % 300 == 0 {
             log.catch_up().unwrap();
             for id in open.drain(..open.len() / 2) {
                 log.end(id, &reply(random, &mut mentions[id as usize]), 77.0);

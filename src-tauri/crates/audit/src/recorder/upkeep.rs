@@ -10,7 +10,7 @@ use crate::{outbox, search};
 
 const NOTE_CHARS: usize = 2000;
 /// The search index is tried again after this many bytes.
-pub const INDEX_EVERY: usize = search::UNIT_BYTES / 4;
+pub const INDEX_EVERY: usize = search::LEAST_BYTES / 2;
 
 impl Audit {
     pub fn mark(&self, id: CallId, mark: Option<Mark>) -> Result<()> {

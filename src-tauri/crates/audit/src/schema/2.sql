@@ -64,9 +64,10 @@ CREATE TABLE tallies (
 
 -- The search index, which search/mod.rs explains.
 CREATE TABLE search_units (
-    first INTEGER PRIMARY KEY, -- the ids that it covers
-    last  INTEGER NOT NULL,
-    runs  TEXT NOT NULL -- JSON
+    first  INTEGER PRIMARY KEY, -- the ids that it covers
+    last   INTEGER NOT NULL,
+    unread TEXT NOT NULL, -- JSON
+    runs   TEXT NOT NULL  -- JSON
 ) STRICT;
 
 CREATE TABLE search_bits (
