@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use api::requests::{Request, SaveLog};
-use api::{CallId, Error, ExportFormat, Result, Saving};
+use api::{Error, ExportFormat, Result, Saving};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tauri::ipc::Channel;
@@ -76,8 +76,8 @@ pub async fn export(
 }
 
 #[tauri::command]
-pub fn take_wanted_call() -> Option<CallId> {
-    crate::window::take_wanted_call()
+pub fn take_wanted_place() -> Option<crate::window::Place> {
+    crate::window::take_wanted_place()
 }
 
 #[tauri::command]

@@ -4,6 +4,7 @@
 mod commands;
 mod hub;
 mod menu;
+mod notices;
 mod tray;
 mod window;
 
@@ -20,7 +21,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             commands::start_hub,
             commands::pick_folder,
             commands::export,
-            commands::take_wanted_call,
+            commands::take_wanted_place,
             commands::quit
         ])
         .setup(|app| {

@@ -1,28 +1,20 @@
 //! The hub's state as a tray menu of plain data.
 
-use api::{CallId, CallSummary, Control, Outcome, ServerInfo, ServerState};
+use api::{Approval, CallId, CallSummary, Control, Outcome, ServerInfo, ServerState};
 use serde::{Deserialize, Serialize};
 
 const LABEL_CHARS: usize = 48;
+const MOST_HELD: usize = 5;
 
 pub struct Snapshot {
     pub servers: Vec<ServerInfo>,
     /// Oldest first.
     pub recent_calls: Vec<CallSummary>,
+    pub held: Vec<Approval>,
     pub has_problems: bool,
 }
 
-impl Snapshot {
-    pub fn needing_sign_in(&self) -> Vec<String> {
-        self.servers
-            .iter()
-            .filter(|server| needs_sign_in(server))
-            .map(|server| server.name.clone())
-            .collect()
-    }
-}
-
-fn needs_sign_in(server: &ServerInfo) -> bool {
+pub fn needs_sign_in(server: &ServerInfo) -> bool {
     server.error.as_ref().is_some_and(|error| error.code == api::Code::SignInRequired)
 }
 
@@ -52,6 +44,8 @@ pub enum Item {
 pub enum Action {
     Open,
     ShowCall(CallId),
+    ShowGuard(String),
+    Deny(CallId),
     Control(String, Control),
     SignIn(String),
     StartHub,
@@ -70,7 +64,12 @@ impl Menu {
         ];
         match snapshot {
             None => items.push(Item::Button("Start the hub".into(), Action::StartHub)),
-            Some(Snapshot { servers, recent_calls, .. }) => {
+            Some(Snapshot { servers, recent_calls, held, .. }) => {
+                items.extend(held.iter().take(MOST_HELD).map(approval));
+                items.extend(servers.iter().filter(|it| it.changed_tools > 0).map(|server| {
+                    let text = format!("Review the changed tools of {}…", label(&server.name));
+                    Item::Button(text, Action::ShowGuard(server.name.clone()))
+                }));
                 items.extend(servers.iter().map(server));
                 let heading = if recent_calls.is_empty() { "No calls yet" } else { "Recent calls" };
                 items.extend([Item::Separator, Item::Text(heading.into())]);
@@ -86,6 +85,13 @@ fn verdict(snapshot: &Snapshot) -> (Health, String) {
     let count = |state| snapshot.servers.iter().filter(|server| server.state == state).count();
     let servers = |count| api::text::counted(count, "server");
     match (count(ServerState::Failing), count(ServerState::Running)) {
+        _ if !snapshot.held.is_empty() => (
+            Health::NeedsAttention,
+            format!("{} held for you", api::text::counted(snapshot.held.len(), "call")),
+        ),
+        _ if snapshot.servers.iter().any(|server| server.changed_tools > 0) => {
+            (Health::NeedsAttention, "Tools have changed".into())
+        }
         _ if snapshot.has_problems => (Health::NeedsAttention, "Needs attention".into()),
         (0, 0) => (Health::Good, "Ready; no client is connected".into()),
         (0, running) => (Health::Good, format!("{} running", servers(running))),
@@ -107,6 +113,16 @@ fn server(server: &ServerInfo) -> Item {
         _ => vec![button("Restart", Control::Restart), button("Stop", Control::Stop)],
     };
     Item::Submenu(format!("{} – {}", label(&server.name), server.state), actions)
+}
+
+/// Allowing takes the window, which shows the arguments.
+fn approval(held: &Approval) -> Item {
+    let actions = [("Review…", Action::ShowCall(held.id)), ("Deny", Action::Deny(held.id))];
+    let actions = actions.map(|(text, action)| Item::Button(text.into(), action));
+    Item::Submenu(
+        format!("Allow {}?", label(&format!("{}: {}", held.server, held.tool))),
+        actions.into(),
+    )
 }
 
 fn call(call: &CallSummary) -> Item {
@@ -144,12 +160,15 @@ mod tests {
             clients: Vec::new(),
             pids: Vec::new(),
             restarts: 0,
+            changed_tools: 0,
+            confined: false,
             error: None,
             log_file: String::new(),
         };
         Snapshot {
             servers: states.iter().map(server).collect(),
             recent_calls: Vec::new(),
+            held: Vec::new(),
             has_problems: false,
         }
     }

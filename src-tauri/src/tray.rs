@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use api::requests::{Ask, BeginSignIn, ControlServer, GetStatus, ListCalls, ListServers};
+use api::requests::{
+    Ask, BeginSignIn, ControlServer, Decide, GetStatus, ListApprovals, ListCalls, ListServers,
+};
 use tauri::image::Image;
 use tauri::menu::{IsMenuItem, MenuItem, PredefinedMenuItem, Submenu};
 use tauri::tray::{TrayIcon, TrayIconBuilder};
@@ -13,7 +15,8 @@ use tokio::sync::Notify;
 
 use crate::hub::{self, Hub};
 use crate::menu::{Action, Health, Item, Menu, Snapshot};
-use crate::window;
+use crate::window::Place;
+use crate::{notices, window};
 
 const RECENT_CALLS: u32 = 5;
 /// A menu that is rebuilt more often cannot be used while calls stream in.
@@ -46,20 +49,15 @@ pub fn create(app: &AppHandle) -> tauri::Result<Tray> {
 }
 
 async fn keep_current(app: AppHandle, icon: TrayIcon, stale: Arc<Notify>) {
-    let (mut shown, mut signed_out) = (None, Vec::new());
+    let (mut shown, mut before) = (None, None);
     loop {
         stale.notified().await;
         let snapshot = snapshot(&app).await.ok();
-        let needing = snapshot.iter().flat_map(Snapshot::needing_sign_in).collect();
-        let before = std::mem::replace(&mut signed_out, needing);
-        for server in signed_out.iter().filter(|server| !before.contains(server)) {
-            // The title is plain text everywhere, and the body is not.
-            let notice = app.notification().builder().title(format!("Sign in to {server}"));
-            let _ = notice
-                .body("Its calls fail until you do. Choose Sign in from the tray menu.")
-                .show();
+        for notice in snapshot.iter().flat_map(|now| notices::between(before.as_ref(), now)) {
+            let _ = app.notification().builder().title(notice.title).body(notice.body).show();
         }
         let menu = Menu::of(snapshot.as_ref());
+        before = snapshot.or(before);
         if shown.as_ref() != Some(&menu) {
             match display(&app, &icon, &menu) {
                 Ok(()) => shown = Some(menu),
@@ -82,6 +80,7 @@ async fn snapshot(app: &AppHandle) -> api::Result<Snapshot> {
     Ok(Snapshot {
         servers: hub.ask(ListServers { measure: false }).await?,
         recent_calls: hub.ask(recent).await?,
+        held: hub.ask(ListApprovals {}).await?,
         has_problems: !hub.ask(GetStatus {}).await?.problems.is_empty(),
     })
 }
@@ -132,7 +131,9 @@ async fn ask<A: Ask>(app: &AppHandle, request: A) -> api::Result<A::Reply> {
 async fn perform(app: AppHandle, action: Action) {
     let done = match action {
         Action::Open => return window::show(&app, None),
-        Action::ShowCall(call) => return window::show(&app, Some(call)),
+        Action::ShowCall(call) => return window::show(&app, Some(Place::Call(call))),
+        Action::ShowGuard(server) => return window::show(&app, Some(Place::Guard(server))),
+        Action::Deny(id) => ask(&app, Decide { id, decision: api::Decision::Deny }).await,
         Action::Quit => return app.exit(0),
         Action::StartHub => hub::start(&app).await,
         Action::Control(name, action) => ask(&app, ControlServer { name, action }).await.map(drop),

@@ -7,16 +7,24 @@ use tauri::{AppHandle, Emitter, Manager, WebviewUrl, WebviewWindowBuilder};
 /// Each window gets a label of its own: Tauri may still list one that has just been closed.
 static WINDOWS_MADE: Mutex<u32> = Mutex::new(0);
 
-/// The call that the window should show. The page collects it, as it may not be listening yet.
-static WANTED_CALL: Mutex<Option<CallId>> = Mutex::new(None);
-
-pub fn take_wanted_call() -> Option<CallId> {
-    WANTED_CALL.lock().take()
+#[derive(serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Place {
+    Call(CallId),
+    /// Of this server.
+    Guard(String),
 }
 
-/// Brings the window up, on `call` if one is given.
-pub fn show(app: &AppHandle, call: Option<CallId>) {
-    *WANTED_CALL.lock() = call;
+/// What the window should show. The page collects it, as it may not be listening yet.
+static WANTED: Mutex<Option<Place>> = Mutex::new(None);
+
+pub fn take_wanted_place() -> Option<Place> {
+    WANTED.lock().take()
+}
+
+/// Brings the window up, at `place` if one is given.
+pub fn show(app: &AppHandle, place: Option<Place>) {
+    *WANTED.lock() = place;
     let app = app.clone();
     // On Windows, making a web view from within an event handler deadlocks.
     tauri::async_runtime::spawn_blocking(move || {

@@ -84,13 +84,24 @@ impl Home {
     }
 
     pub fn server_log(&self, server: &str) -> PathBuf {
-        let plain = |c: &char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(*c);
-        let mut stem: String = server.to_lowercase().chars().filter(plain).collect();
-        if stem != server {
-            stem = format!("{stem}.{}", short_hash(server.as_bytes()));
-        }
-        self.root.join("logs").join(format!("server-{stem}.log"))
+        self.root.join("logs").join(format!("server-{}.log", file_stem(server)))
     }
+
+    /// Its tools, as they were first seen or accepted.
+    pub fn tools_file(&self, server: &str) -> PathBuf {
+        self.root.join("tools").join(format!("server-{}.json", file_stem(server)))
+    }
+
+    /// Its home folder while it is confined.
+    pub fn server_home(&self, server: &str) -> PathBuf {
+        self.root.join("homes").join(format!("server-{}", file_stem(server)))
+    }
+}
+
+fn file_stem(server: &str) -> String {
+    let plain = |c: &char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(*c);
+    let stem: String = server.to_lowercase().chars().filter(plain).collect();
+    if stem == server { stem } else { format!("{stem}.{}", short_hash(server.as_bytes())) }
 }
 
 fn short_hash(bytes: &[u8]) -> String {

@@ -5,6 +5,7 @@ mod caller;
 mod calls;
 mod clients;
 mod error;
+mod guard;
 mod home;
 pub mod limits;
 mod log;
@@ -22,6 +23,10 @@ pub use clients::{
     Check, ClientChange, ClientInfo, ClientState, EntryAction, EntryChange, Operation,
 };
 pub use error::{Code, Context, Error, Result};
+pub use guard::{
+    Action, Approval, Decision, Guard, GuardInfo, GuardedTool, Mask, Rate, RuleEdit, Sandbox,
+    Stopped, ToolChange, ToolChangeKind,
+};
 pub use home::Home;
 pub use log::{Change, ExportFormat, Flaw, Saving, Suggestion, Verdict};
 pub use mini_cc::{Confinement, Finding, Language, LanguageInfo, MiniCcInfo};

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    CallDetail, CallId, CallSummary, Caller, Change, ClientChange, ClientInfo, Control,
-    ExportFormat, Finding, Mark, MiniCcInfo, News, Operation, Overview, Saving, ServerInfo,
-    Suggestion, Timeline, Verdict,
+    Approval, CallDetail, CallId, CallSummary, Caller, Change, ClientChange, ClientInfo, Control,
+    Decision, ExportFormat, Finding, GuardInfo, MiniCcInfo, News, Operation, Overview, RuleEdit,
+    Saving, ServerInfo, Suggestion, Timeline, ToolChange, Verdict,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -87,8 +87,17 @@ requests! {
     ControlServer { name: String, action: Control } -> ServerInfo;
     SetSecret { server: String, key: String, value: String } -> ();
     RemoveSecret { server: String, key: String } -> ();
-    /// Sets a dotted key of config.toml.
-    SetOption { key: String, value: String } -> ();
+    /// Sets a dotted key of config.toml, or without a value removes it.
+    SetOption { key: String, value: Option<String> } -> ();
+
+    /// The tools' actions are those for `client`.
+    GetGuard { server: String, client: Option<String>, draft: Vec<RuleEdit> } -> GuardInfo;
+    SetRules { server: String, edits: Vec<RuleEdit> } -> ();
+    ListApprovals {} -> Vec<Approval>;
+    Decide { id: CallId, decision: Decision } -> ();
+    ListToolChanges { server: String } -> Vec<ToolChange>;
+    /// Takes the changes' ids.
+    AcceptTools { server: String, changes: Vec<String> } -> ();
 
     /// `arguments` is JSON text.
     CallTool { client: String, server: String, tool: String, arguments: String } -> ToolResult;
@@ -119,7 +128,8 @@ requests! {
         limit: u32,
     } -> Vec<CallSummary>;
     GetCall { id: CallId } -> Option<CallDetail>;
-    MarkCall { id: CallId, mark: Option<Mark> } -> ();
+    /// Without `flagged`, takes the mark off. Without `note`, keeps the one that is there.
+    MarkCall { id: CallId, flagged: Option<bool>, note: Option<String> } -> ();
     GetTimeline { query: String, protocol: bool } -> Timeline;
     /// Leaves out handshakes, lists and pings.
     GetOverview { query: String } -> Overview;
@@ -180,6 +190,10 @@ pub enum Event {
     Servers,
     Settings,
     Clients,
+    Approvals,
+    Tools {
+        server: String,
+    },
     Log {
         server: String,
     },

@@ -48,6 +48,9 @@ pub struct ServerInfo {
     pub memory_bytes: Option<u64>,
     /// Since the hub started.
     pub restarts: u32,
+    /// Tools whose definitions have changed, and await review.
+    pub changed_tools: usize,
+    pub confined: bool,
     /// Why it is failing.
     pub error: Option<Error>,
     pub log_file: String,

@@ -27,6 +27,8 @@ pub struct Batch {
     pub requests: Vec<Entry>,
     pub endings: Vec<Finished>,
     pub notes: Vec<Note>,
+    /// Calls that are held from now on, or no longer.
+    pub holds: Vec<(CallId, bool)>,
     /// Calls that have changed in some other way.
     pub touched: Vec<CallId>,
     /// The memory that its messages hold.
@@ -34,7 +36,9 @@ pub struct Batch {
 }
 
 /// What a write has done.
+#[derive(Default)]
 pub struct Written {
+    pub has_removed: bool,
     /// The calls that changed, in order.
     pub ids: Vec<CallId>,
     /// Those that ended, with their milliseconds.
@@ -74,6 +78,7 @@ impl Batch {
         self.requests.is_empty()
             && self.endings.is_empty()
             && self.notes.is_empty()
+            && self.holds.is_empty()
             && self.touched.is_empty()
     }
 
@@ -90,6 +95,14 @@ impl Batch {
         }
         if let Some((first, last)) = self.requests.first().zip(self.requests.last()) {
             rows.tallies.add(first.header.id, last.header.id)?;
+        }
+        for &(id, is_held) in &self.holds {
+            if !self.endings.iter().any(|finished| finished.id == id) {
+                rows.update(
+                    id,
+                    if is_held { State { outcome: Outcome::Held, ..PENDING } } else { PENDING },
+                )?;
+            }
         }
         for finished @ &Finished { id, .. } in &self.endings {
             if let Some(state) = states.get(&id)
@@ -109,7 +122,7 @@ impl Batch {
         self.notes.iter().try_for_each(|note| chain.add_note(note))?;
         rows.tallies.save()?;
 
-        let written = Written { ids: self.ids(), ended: rows.ended };
+        let written = Written { ids: self.ids(), ended: rows.ended, has_removed: false };
         tx.commit().map(|()| written)
     }
 
@@ -117,6 +130,7 @@ impl Batch {
         let mut ids = self.touched.clone();
         ids.extend(self.requests.iter().map(|entry| entry.header.id));
         ids.extend(self.endings.iter().map(|ending| ending.id));
+        ids.extend(self.holds.iter().map(|(id, _)| id));
         ids.sort_unstable();
         ids.dedup();
         ids

@@ -36,7 +36,7 @@ pub use batch::Written;
 pub use export::Export;
 pub use outbox::Unsent;
 pub use payload::record_of;
-pub use query::Query;
+pub use query::{Query, term};
 pub use reader::{Reader, Selection};
 pub use recorder::{Audit, Origin};
 pub use removal::Retention;

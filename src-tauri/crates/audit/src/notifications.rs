@@ -27,6 +27,12 @@ impl Notifications {
         fits
     }
 
+    /// Something that a guard did. There are few of these, so they are always kept.
+    pub fn remark(&mut self, after_ms: f64, text: &str) {
+        let _ =
+            write!(self.entries, "{},", serde_json::json!({ "after_ms": after_ms, "guard": text }));
+    }
+
     /// A JSON array that is not masked yet, if there were any.
     pub fn json(&self) -> Option<String> {
         match self.left_out {

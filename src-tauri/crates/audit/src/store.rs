@@ -98,7 +98,7 @@ impl Store {
         };
         let endings = self
             .db
-            .prepare("SELECT id FROM calls WHERE outcome = 'pending'")?
+            .prepare("SELECT id FROM calls WHERE series IN (SELECT id FROM series WHERE outcome IN ('pending', 'held')) ORDER BY id")?
             .query_map([], interrupted)?
             .collect::<Result<_, _>>()?;
         Batch { endings, ..Batch::default() }.write(&mut self.db, masker)?;

@@ -55,7 +55,12 @@ fn queries() {
     for (server, tool, arguments, result) in [
         ("files", "read", r#"{"path":"C:\\Users\\me"}"#, json!({ "text": "Hello World" })),
         ("files", "write", r#"{"text":"\u4f60\u597d \ud83d\ude00"}"#, json!({ "isError": true })),
-        ("my db", "read", r#"{"sql":"100%"}"#, json!({ "resultType": "input_required" })),
+        (
+            "my db",
+            "read",
+            r#"{"sql":"100%","json":"[\"\\u5f20 D:\\\\new --force\"]"}"#,
+            json!({ "resultType": "input_required" }),
+        ),
     ] {
         answer(&audit, ask(&audit, server, tool, arguments), result);
     }
@@ -70,6 +75,7 @@ fn queries() {
         ("\"hello world\"", &[1]),
         ("你好 😀", &[2]),
         ("-hello -%", &[2]),
+        (r"张 d:\new --force", &[3]),
         ("since:1h until:2999-01-01", &[1, 2, 3]),
         ("until:1d", &[]),
         ("slower:1h", &[]),

@@ -96,7 +96,7 @@ impl Walk<'_> {
         )?;
         let ended = first(
             "SELECT min(id) FROM calls WHERE id NOT IN (SELECT call FROM chain WHERE kind = 'ending')
-             AND (outcome != 'pending' OR EXISTS (SELECT 1 FROM messages WHERE call = id AND kind = 'reply'))",
+             AND (outcome NOT IN ('pending', 'held') OR EXISTS (SELECT 1 FROM messages WHERE call = id AND kind = 'reply'))",
         )?;
         let annotated = first(
             "SELECT min(call) FROM messages WHERE kind NOT IN ('request', 'reply')

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use api::{Context, Error, Result};
+use api::{Context, Error, Guard, Result};
 use toml_edit::{DocumentMut, Item, Key, Table, TableLike, Value};
 
 use crate::model::FORMAT_VERSION;
@@ -34,9 +34,35 @@ impl Draft {
         files::replace(&self.path, self.document.to_string().as_bytes())
     }
 
+    /// Its guard rails stay.
     pub fn put_server(&mut self, name: &str, server: &Server) {
-        let table = toml_edit::ser::to_document(server).expect("a server is plain strings");
-        put(&mut self.document, &["servers", name], Some(Item::Table(table.into_table())));
+        let mut table =
+            toml_edit::ser::to_document(server).expect("a server is plain strings").into_table();
+        let guard_keys = serde_json::json!(Guard::default());
+        let old = self.document.get("servers").and_then(|it| it.get(name)?.as_table_like());
+        for (key, item) in
+            old.iter().flat_map(|old| old.iter()).filter(|(key, _)| guard_keys.get(key).is_some())
+        {
+            table.insert(key, item.clone());
+        }
+        put(&mut self.document, &["servers", name], Some(Item::Table(table)));
+    }
+
+    /// Writes the rules that differ.
+    pub fn set_rules(&mut self, server: &str, guard: &Guard) {
+        let before = self.config.guards.get(server).map(Guard::all_rules).unwrap_or_default();
+        let after = guard.all_rules();
+        for rule in before.keys().chain(after.keys()).filter(|it| before.get(it) != after.get(it)) {
+            let path = match *rule {
+                (None, glob) => vec!["servers", server, "rules", glob],
+                (Some(client), glob) => vec!["servers", server, "client_rules", client, glob],
+            };
+            put(
+                &mut self.document,
+                &path,
+                after.get(rule).map(|it| toml_edit::value(it.to_string())),
+            );
+        }
     }
 
     pub fn remove_server(&mut self, name: &str) {
@@ -76,8 +102,8 @@ impl Draft {
         put(&mut self.document, &["filters", name], query.map(toml_edit::value));
     }
 
-    /// Sets a dotted key. `value` is read as TOML where the setting takes that, else as text.
-    pub fn set(&mut self, dotted_key: &str, value: &str) -> Result<()> {
+    /// Sets or removes a dotted key. `value` is read as TOML where the setting takes that, else as text.
+    pub fn set(&mut self, dotted_key: &str, value: Option<&str>) -> Result<()> {
         let refuse = |problem: &str| {
             Error::invalid(
                 format!("Cannot set {dotted_key}: {problem}."),
@@ -86,23 +112,25 @@ impl Draft {
         };
         let keys = Key::parse(dotted_key).map_err(|_| refuse("that is not a dotted key"))?;
         let path: Vec<&str> = keys.iter().map(Key::get).collect();
-        match path[..] {
-            ["version"] => return Err(refuse("MCP Tray keeps the format version itself")),
-            ["servers", name, _, ..] if !self.config.servers.contains_key(name) => {
-                return Err(refuse(&format!("no server is called {name}")));
+        match (&path[..], value) {
+            (["version"], _) => return Err(refuse("MCP Tray keeps the format version itself")),
+            (["servers"] | ["servers", _], None) => {
+                return Err(refuse("`mcp-tray remove` does that"));
             }
             _ => {}
         }
 
-        let attempt = |value: Value| {
+        let attempt = |value: Option<Value>| {
             let mut document = self.document.clone();
-            put(&mut document, &path, Some(Item::Value(value)));
+            put(&mut document, &path, value.map(Item::Value));
             Config::check(&document.to_string()).map(|config| (document, config))
         };
-        let (document, config) = match value.parse::<Value>().map(attempt) {
+        let (document, config) = match value.map(str::parse).transpose().map(attempt) {
             Ok(Ok(changed)) => changed,
-            Ok(Err((_, problem))) => attempt(value.into()).map_err(|_| refuse(&problem))?,
-            Err(_) => attempt(value.into()).map_err(|(_, problem)| refuse(&problem))?,
+            Ok(Err((_, problem))) => {
+                attempt(value.map(Value::from)).map_err(|_| refuse(&problem))?
+            }
+            Err(_) => attempt(value.map(Value::from)).map_err(|(_, problem)| refuse(&problem))?,
         };
         if token_count(&config) > token_count(&self.config) {
             let fix = match path[..] {
@@ -119,6 +147,14 @@ impl Draft {
         }
         (self.document, self.config) = (document, config);
         Ok(())
+    }
+}
+
+/// The server whose setting a dotted key names.
+pub fn server_of_key(dotted_key: &str) -> Option<String> {
+    match &Key::parse(dotted_key).ok()?[..] {
+        [section, name, _, ..] if section == "servers" => Some(name.get().into()),
+        _ => None,
     }
 }
 
@@ -190,15 +226,16 @@ mod tests {
 
     #[test]
     fn comments_survive_a_change() {
-        let text = edited(ONE_SERVER, |draft| draft.set("servers.\"a.b\".command", "new")).unwrap();
+        let text =
+            edited(ONE_SERVER, |draft| draft.set("servers.\"a.b\".command", Some("new"))).unwrap();
         assert_eq!(text, ONE_SERVER.replace("old", "new"));
     }
 
     #[test]
     fn a_value_takes_the_type_of_its_setting() {
         let text = edited(ONE_SERVER, |draft| {
-            draft.set("servers.\"a.b\".env.PORT", "8080")?;
-            draft.set("servers.\"a.b\".args", r#"["x"]"#)
+            draft.set("servers.\"a.b\".env.PORT", Some("8080"))?;
+            draft.set("servers.\"a.b\".args", Some(r#"["x"]"#))
         });
         assert!(
             text.unwrap().ends_with("args = [\"x\"]\n\n[servers.\"a.b\".env]\nPORT = \"8080\"\n")
@@ -209,11 +246,12 @@ mod tests {
     fn a_bad_setting_is_explained() {
         for (key, value, expected) in [
             ("mini-cc.workdri", "/x", "unknown field `workdri`"),
-            ("servers.none.command", "x", "no server is called none"),
+            ("servers.\"a.b\".rate_limit", "5/week", "as in 5/min"),
+            ("servers.\"a.b\".comand", "x", "unknown field `comand`"),
             ("servers.\"a.b\".args", "7", "expected a sequence"),
             ("servers.\"a.b\".env.API_TOKEN", "hunter22", "looks like a token"),
         ] {
-            let error = edited(ONE_SERVER, |draft| draft.set(key, value)).unwrap_err();
+            let error = edited(ONE_SERVER, |draft| draft.set(key, Some(value))).unwrap_err();
             assert!(error.cause.contains(expected), "{error}");
         }
     }

@@ -16,6 +16,8 @@ pub struct Http {
     pub hosts: Vec<String>,
     /// Each token's hash, by its name.
     pub tokens: BTreeMap<String, String>,
+    /// By token.
+    pub rate_limits: BTreeMap<String, api::Rate>,
 }
 
 impl Default for Http {
@@ -28,6 +30,7 @@ impl Default for Http {
             key: None,
             hosts: Vec::new(),
             tokens: BTreeMap::new(),
+            rate_limits: BTreeMap::new(),
         }
     }
 }

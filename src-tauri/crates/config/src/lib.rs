@@ -10,7 +10,7 @@ mod model;
 mod parts;
 mod server;
 
-pub use edit::Draft;
+pub use edit::{Draft, server_of_key};
 pub use http::{Http, Network};
 pub use keyring::{Keyring, SecretId};
 pub use log::{Log, OTLP, Otlp, Pattern};

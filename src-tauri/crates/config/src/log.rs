@@ -1,6 +1,6 @@
 use std::num::NonZeroU32;
 
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
 use crate::SecretId;
@@ -43,7 +43,7 @@ impl TryFrom<String> for Pattern {
 
     fn try_from(text: String) -> Result<Self, String> {
         // The rest of the message quotes the pattern, which may spell out what it is to hide.
-        Regex::new(&text).map(Self).map_err(|error| {
+        RegexBuilder::new(&text).multi_line(true).crlf(true).build().map(Self).map_err(|error| {
             let reason =
                 error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
             format!("a pattern is not a regular expression: {reason}")

@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use api::{Code, Error, Result};
+use api::{Code, Error, Guard, MINI_CC, Result};
 use serde::Deserialize;
 
 use crate::{Http, Log, MiniCc, Network, Otlp, SecretId, Server, check_server_name};
@@ -23,12 +23,31 @@ pub struct Config {
     pub http: Http,
     pub network: Network,
     pub servers: BTreeMap<String, Server>,
+    /// From the servers' tables, which mini-cc and unsaved servers may have for this alone.
+    #[serde(skip)]
+    pub guards: BTreeMap<String, Guard>,
 }
 
 impl Config {
     /// A missing file gives the defaults.
     pub fn load(path: &Path) -> Result<Self> {
         Self::parse(&files::read_if_present(path)?.unwrap_or_default(), path)
+    }
+
+    /// An editor that saves in place empties the file for a moment, which must drop no setting.
+    pub fn reload(&self, path: &Path) -> Result<Self> {
+        let text = files::read_if_present(path)?.unwrap_or_default();
+        if text.is_empty() && *self != Self::default() {
+            return Err(Error::new(
+                Code::ConfigInvalid,
+                format!(
+                    "{} is empty or missing, so the hub keeps its last settings.",
+                    path.display()
+                ),
+                "To go back to the defaults, run `mcp-tray hub stop`.",
+            ));
+        }
+        Self::parse(&text, path)
     }
 
     pub(crate) fn parse(text: &str, path: &Path) -> Result<Self> {
@@ -54,15 +73,40 @@ impl Config {
 
     /// On failure, where the fault is and what it is. The line is not quoted: it may hold a token.
     pub(crate) fn check(text: &str) -> Result<Self, (Option<usize>, String)> {
-        let config: Self = toml_edit::de::from_str(text).map_err(|error| {
+        let mut config: Self = toml_edit::de::from_str(text).map_err(|error| {
             (error.span().map(|span| span.start), error.message().trim().to_owned())
         })?;
+        for (name, server) in &mut config.servers {
+            let guard = std::mem::take(&mut server.guard);
+            if guard.sandbox.enabled && (server.url.is_some() || name == MINI_CC) {
+                return Err((
+                    None,
+                    format!("{name} is not a local server of yours, so it takes no sandbox"),
+                ));
+            }
+            if let Some(folder) = guard
+                .allowed_folders
+                .iter()
+                .find(|it| !Path::new(it).is_absolute() && !Path::new(it).starts_with("~"))
+            {
+                return Err((None, format!("the allowed folder {folder} is not a full path")));
+            }
+            config.guards.extend((guard != Guard::default()).then(|| (name.clone(), guard)));
+        }
+        config.servers.retain(|_, server| *server != Server::default());
         for (name, server) in &config.servers {
             if server.command.is_empty() == server.url.is_none() {
                 return Err((None, format!("the server {name} needs either a command or a url")));
             }
             check_server_name(name)
                 .map_err(|error| (None, error.cause.trim_end_matches('.').into()))?;
+        }
+        let endpoint = &config.otlp.endpoint;
+        if !(endpoint.is_empty()
+            || endpoint.starts_with("http://")
+            || endpoint.starts_with("https://"))
+        {
+            return Err((None, "otlp.endpoint must start with http:// or https://".into()));
         }
         config.http.check().map_err(|problem| (None, problem.into())).map(|()| config)
     }

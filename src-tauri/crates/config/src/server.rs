@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use api::{Error, MINI_CC, Result};
+use api::{Error, Guard, MINI_CC, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::SecretId;
@@ -32,6 +32,9 @@ pub struct Server {
     pub timeout_seconds: Option<NonZeroU32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub oauth: Option<OAuth>,
+    /// Only while the file is read. [`Config::guards`](crate::Config::guards) has it then.
+    #[serde(flatten, skip_serializing)]
+    pub guard: Guard,
 }
 
 /// For an authorization server that does not let clients register themselves.

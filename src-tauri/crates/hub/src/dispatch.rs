@@ -9,7 +9,9 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::connection::{Connection, Target};
-use crate::handlers::{call, clients, doctor, keeping, log, observe, review, secrets, servers};
+use crate::handlers::{
+    call, clients, doctor, guard, keeping, log, observe, review, secrets, servers,
+};
 use crate::state::{Hub, Stage};
 use crate::{blocking, sign_ins};
 
@@ -83,6 +85,12 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
             reply(&mut link, servers::control(hub, request).await).await
         }
         Request::SetOption(request) => run!(servers::set_option(&hub, &caller, request)),
+        Request::GetGuard(request) => run!(guard::get(&hub, request)),
+        Request::SetRules(request) => run!(guard::set_rules(&hub, request)),
+        Request::ListApprovals(_) => reply(&mut link, Ok(hub.approvals.list())).await,
+        Request::Decide(request) => run!(guard::decide(&hub, request)),
+        Request::ListToolChanges(request) => run!(guard::changes(&hub, &request.server)),
+        Request::AcceptTools(request) => run!(guard::accept(&hub, request)),
         Request::SetSecret(request) => run!(secrets::set(&hub, request)),
         Request::RemoveSecret(request) => run!(secrets::remove(&hub, &request)),
         Request::CallTool(request) => {
@@ -113,7 +121,9 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         }
         Request::ListCalls(request) => read!(|log| review::list(log, request)),
         Request::GetCall(request) => run!(review::get(&hub, request.id)),
-        Request::MarkCall(request) => run!(hub.audit.mark(request.id, request.mark)),
+        Request::MarkCall(request) => {
+            run!(hub.audit.mark(request.id, request.flagged, request.note.as_deref()))
+        }
         Request::GetTimeline(request) => {
             read!(move |log| log.timeline(&review::query(&request.query, request.protocol)?))
         }

@@ -26,7 +26,8 @@ impl HttpEndpoint {
     pub fn apply(&self, hub: &Arc<Hub>) {
         let mut running = self.0.lock();
         let wanted = &hub.config().http;
-        let listening = Http { tokens: Default::default(), ..wanted.clone() };
+        let listening =
+            Http { tokens: Default::default(), rate_limits: Default::default(), ..wanted.clone() };
         if let Some((settings, Ok(endpoint))) = &*running
             && *settings == listening
         {

@@ -3,6 +3,7 @@
 mod changes;
 mod connection;
 mod dispatch;
+mod guarding;
 mod handlers;
 mod http;
 mod mcp_client;

@@ -43,10 +43,8 @@ impl Otlp {
     }
 
     fn report(&self, hub: &Hub, cause: Option<String>) {
-        let fix = "Check otlp.endpoint and its secrets. Calls wait in the log, and are sent later.";
-        let problem = cause.map(|cause| {
-            Error::new(Code::ExportFailed, format!("The OTLP export is held up. {cause}"), fix)
-        });
+        let fix = "Check the collector, otlp.endpoint and its secrets.";
+        let problem = cause.map(|cause| Error::new(Code::ExportFailed, cause, fix));
         if std::mem::replace(&mut *self.problem.lock(), problem.clone()) != problem {
             let _ = hub.events.send(Event::Servers);
         }
@@ -57,7 +55,13 @@ async fn keep_sending(hub: Arc<Hub>) {
     let mut pause = GATHER;
     loop {
         let Err(error) = send_until_failure(&hub, &mut pause).await;
-        hub.otlp.report(&hub, Some(error.cause));
+        hub.otlp.report(
+            &hub,
+            Some(format!(
+                "The OTLP export is held up, and its calls wait in the log. {}",
+                error.cause
+            )),
+        );
         // Trying the keyring again unasked would raise one unlock prompt after another.
         if error.code == Code::KeyringLocked {
             let ids = hub.config().otlp.secret_ids();
@@ -76,6 +80,7 @@ async fn send_until_failure(hub: &Hub, pause: &mut Duration) -> Result<std::conv
     let headers = block_in_place(|| hub.keyring.tokens(&otlp.secret_ids()))?;
     let host_name = sysinfo::System::host_name().unwrap_or_default();
     let (machine, mut most) = (Machine { host_name, instance: hub.home.key() }, BATCH_CALLS);
+    let mut left_out = 0;
     loop {
         let Some(unsent) = block_in_place(|| hub.audit.reader()?.unsent(most, BATCH_BYTES))? else {
             hub.otlp.calls_ended.notified().await;
@@ -99,9 +104,16 @@ async fn send_until_failure(hub: &Hub, pause: &mut Duration) -> Result<std::conv
                     "",
                 ));
             }
+            left_out += 1;
         }
         block_in_place(|| hub.audit.note_sent(unsent.link))?;
-        hub.otlp.report(hub, None);
+        let calls = api::text::counted(left_out, "call");
+        hub.otlp.report(
+            hub,
+            (left_out > 0).then(|| {
+                format!("The collector has rejected {calls}, which will not be sent again.")
+            }),
+        );
         (most, *pause) = ((2 * most).clamp(1, BATCH_CALLS), GATHER);
         if !unsent.has_more {
             sleep(GATHER).await;

@@ -147,6 +147,11 @@ impl Registry {
         });
     }
 
+    /// Has a server's connections look at their guard rails and held calls again.
+    pub fn nudge(&self, server: &str) {
+        self.servers.lock().get(server).inspect(|runtime| runtime.orders.send_modify(|_| {}));
+    }
+
     pub fn config_changed(&self, before: &Config, after: &Config) {
         for name in before.stopped.symmetric_difference(&after.stopped) {
             self.order(name, |orders| orders.stopped = after.stopped.contains(name));
@@ -162,6 +167,11 @@ impl Registry {
         {
             self.order(name, |orders| orders.revision += 1);
         }
+        for (name, runtime) in &*self.servers.lock() {
+            let [old, new] = [before, after]
+                .map(|it| it.guards.get(name).map(|it| &it.sandbox).filter(|it| it.enabled));
+            runtime.orders.send_modify(|orders| orders.restarts += u64::from(old != new));
+        }
         let _ = self.events.send(Event::Servers);
     }
 
@@ -173,7 +183,7 @@ impl Registry {
         let _ = self.counts.subscribe().wait_for(|&(open, _)| open == 0).await;
     }
 
-    /// mini-cc, the saved servers, and any others that are in use or stopped.
+    /// mini-cc, the saved servers, and any others that are in use, stopped or guarded.
     pub fn list(&self, config: &Config) -> Vec<ServerInfo> {
         let servers = self.servers.lock();
         let in_use = servers
@@ -184,6 +194,7 @@ impl Registry {
             .servers
             .keys()
             .chain(&config.stopped)
+            .chain(config.guards.keys())
             .chain(in_use)
             .map(String::as_str)
             .collect();
@@ -215,6 +226,8 @@ impl Registry {
             signed_in: saved.is_some_and(config::Server::is_signed_in),
             up_since,
             memory_bytes: None,
+            changed_tools: 0,
+            confined: config.guards.get(name).is_some_and(|guard| guard.sandbox.enabled),
             secrets: saved
                 .iter()
                 .flat_map(|server| &server.secrets)

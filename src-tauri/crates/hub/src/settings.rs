@@ -1,6 +1,7 @@
 //! Reading and changing config.toml, and bringing the hub in line with it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use api::requests::Event;
 use api::{Error, Result};
@@ -14,9 +15,8 @@ use crate::state::Hub;
 pub struct Settings {
     /// The last good config, and what is wrong with the file now.
     current: Mutex<(Arc<Config>, Option<Error>)>,
-    /// Whether config.toml has ever been read. Until then the settings are not the user's.
-    /// Reloads take turns by this lock.
-    was_read: Mutex<bool>,
+    was_read: AtomicBool,
+    reloading: Mutex<()>,
     editing: Mutex<()>,
 }
 
@@ -29,6 +29,11 @@ impl Hub {
         self.settings.current.lock().1.clone()
     }
 
+    /// Until config.toml has been read once, the settings are not the user's.
+    pub fn has_read_config(&self) -> bool {
+        self.settings.was_read.load(Ordering::SeqCst)
+    }
+
     /// Changes config.toml, and whatever must change with it. Edits take turns.
     pub fn edit<T>(self: &Arc<Self>, change: impl FnOnce(&mut Draft) -> Result<T>) -> Result<T> {
         let _turn = self.settings.editing.lock();
@@ -38,18 +43,21 @@ impl Hub {
     }
 
     pub fn reload_config(self: &Arc<Self>) {
-        let mut was_read = self.settings.was_read.lock();
+        let _turn = self.settings.reloading.lock();
         let before = self.settings.current.lock().clone();
-        let after = match Config::load(&self.home.config()) {
+        let after = match before.0.reload(&self.home.config()) {
             Ok(config) => (Arc::new(config), None),
             Err(problem) => (before.0.clone(), Some(problem)),
         };
-        if *was_read && after == before {
+        if self.has_read_config() && after == before {
             return;
         }
         *self.settings.current.lock() = after.clone();
         if let (config, None) = &after {
-            self.apply(std::mem::replace(&mut *was_read, true).then_some(&before.0), config);
+            self.apply(
+                self.settings.was_read.swap(true, Ordering::SeqCst).then_some(&before.0),
+                config,
+            );
         }
         if after != before {
             let _ = self.events.send(Event::Settings);

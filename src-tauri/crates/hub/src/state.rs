@@ -6,10 +6,13 @@ use api::requests::{Event, HubStatus};
 use api::{Environment, Home, Result};
 use audit::{Audit, Written};
 use config::Keyring;
+use guard::Rates;
+use parking_lot::Mutex;
 use redact::SharedMasker;
 use telemetry::Metrics;
 use tokio::sync::{broadcast, watch};
 
+use crate::guarding::{Approvals, Catalog};
 use crate::http::HttpEndpoint;
 use crate::otlp::Otlp;
 use crate::registry::Registry;
@@ -40,6 +43,9 @@ pub struct Hub {
     pub http: HttpEndpoint,
     pub metrics: Arc<Metrics>,
     pub otlp: Otlp,
+    pub approvals: Approvals,
+    pub catalog: Catalog,
+    pub rates: Mutex<Rates>,
     /// Observers only: a slow one loses events, and traffic never waits for it.
     pub events: broadcast::Sender<Event>,
     pub settings: Settings,
@@ -57,19 +63,26 @@ impl Hub {
         let events = broadcast::Sender::new(EVENT_BACKLOG);
         let (metrics, otlp) = (Arc::<Metrics>::default(), Otlp::default());
         let listeners = (events.clone(), metrics.clone(), otlp.calls_ended.clone());
-        let audit =
-            Audit::open(&home.audit_db(), masker.clone(), move |Written { ids, ended }| {
+        let audit = Audit::open(
+            &home.audit_db(),
+            masker.clone(),
+            move |Written { ids, ended, has_removed }| {
                 let (events, metrics, calls_ended) = &listeners;
                 ended.iter().for_each(|(series, duration_ms)| metrics.count(series, *duration_ms));
                 calls_ended.notify_one();
-                let _ = events.send(Event::Calls { ids });
-            })?;
+                let _ =
+                    events.send(if has_removed { Event::Everything } else { Event::Calls { ids } });
+            },
+        )?;
         let hub = Arc::new(Self {
             keyring: Keyring::new(&home, masker.clone()),
             registry: Registry::new(&home, masker.clone(), events.clone()),
             sign_ins: SignIns::default(),
             http: HttpEndpoint::default(),
             settings: Settings::default(),
+            approvals: Approvals::new(events.clone()),
+            catalog: Catalog::new(&home, events.clone()),
+            rates: Mutex::default(),
             metrics,
             otlp,
             reading_secrets: watch::Sender::default(),
@@ -100,6 +113,7 @@ impl Hub {
                 .into_iter()
                 .chain(self.audit.problem())
                 .chain(self.otlp.problem())
+                .chain(self.catalog.problem())
                 .chain(endpoint.and_then(Result::err))
                 .collect(),
         }

@@ -60,8 +60,8 @@ Examples:
     Mark {
         id: api::CallId,
         state: MarkAs,
-        #[arg(long, default_value = "", hide_default_value = true, value_name = "TEXT")]
-        note: String,
+        #[arg(long, value_name = "TEXT")]
+        note: Option<String>,
     },
     /// Write out the calls that match a query
     Export {
@@ -121,6 +121,29 @@ Examples:
     Stop { name: String },
     /// Start a server afresh behind its open connections
     Restart { name: String },
+    /// Allow, ask about or deny a server's tools; with the name alone, show its rules
+    #[command(
+        after_help = "Examples:\n  mcp-tray rule files 'write_*' ask\n  mcp-tray rule github '*' deny --client cursor --dry-run"
+    )]
+    Rule(RuleArgs),
+    /// Show the calls that wait for you
+    Approvals,
+    /// Let a held call go on
+    Approve {
+        id: api::CallId,
+        /// Also allow its tool from now on
+        #[arg(long)]
+        always: bool,
+    },
+    /// Refuse a held call
+    Deny { id: api::CallId },
+    /// Show how a server's tools have changed since they were first seen
+    Review {
+        name: String,
+        /// Accept the changes that are shown
+        #[arg(long)]
+        accept: bool,
+    },
     /// Find and explain faults, and show what the sandbox enforces
     Doctor {
         /// Check this server alone
@@ -155,6 +178,8 @@ Examples:
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
+    /// Remove a dotted key of config.toml, so that its default holds
+    Unset { key: String },
     /// Manage the background process
     #[command(subcommand)]
     Hub(HubCommand),
@@ -174,6 +199,8 @@ Examples:
     SandboxKeeper,
     #[command(name = sandbox::PROBE_COMMAND, hide = true)]
     SandboxProbe { outside: PathBuf, port: u16, pid: u32 },
+    #[command(name = sandbox::SERVER_COMMAND, hide = true)]
+    SandboxServer { policy: String, program: PathBuf, args: Vec<String> },
     #[command(name = engines::COMMAND, hide = true)]
     Engine { engine: String, file: PathBuf },
 }
@@ -183,6 +210,23 @@ pub enum MarkAs {
     Reviewed,
     Flagged,
     None,
+}
+
+#[derive(Args)]
+pub struct RuleArgs {
+    pub name: String,
+    /// A tool's name, with * for any text and ? for one character
+    #[arg(requires = "action")]
+    pub glob: Option<String>,
+    /// `none` removes the rule
+    #[arg(value_parser = ["allow", "ask", "deny", "none"])]
+    pub action: Option<String>,
+    /// For this client alone, by its name in the log
+    #[arg(long)]
+    pub client: Option<String>,
+    /// Only show which past calls it would have stopped
+    #[arg(long, requires = "glob")]
+    pub dry_run: bool,
 }
 
 #[derive(Args)]

@@ -42,6 +42,15 @@ fn run(command: Command, output: Output) -> Result<ExitCode> {
                 .map(succeed)
                 .map_err(|error| helper_failed(&error));
         }
+        Command::SandboxServer { policy, program, args } => {
+            return sandbox::serve(&policy, program, args).map(ExitCode::from).map_err(|error| {
+                Error::new(
+                    api::Code::SandboxUnavailable,
+                    format!("The server cannot be started in the sandbox: {error}."),
+                    "Check the folders that it is given.",
+                )
+            });
+        }
         Command::Engine { engine, file } => return Ok(engines::run(&engine, &file)),
         Command::Hub(HubCommand::Run) => Builder::new_multi_thread(),
         _ => Builder::new_current_thread(),

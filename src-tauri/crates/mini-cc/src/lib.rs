@@ -15,6 +15,7 @@ mod workspace;
 
 use api::{Code, Environment, Error, Home, Language, MiniCcInfo, Result};
 use config::Config;
+pub use places::{Places, may_have_written};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use serde_json::{Value, json};

@@ -1,9 +1,10 @@
 //! Which folders code may be given.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use api::{Code, Environment, Error, Home, Result};
 use clients::CLIENTS;
+use files::resolve;
 
 const DEFAULT_WORKDIR: &str = "mcp-tray-workspace";
 
@@ -21,6 +22,7 @@ const SENSITIVE: &[&str] = &[
     ".gitconfig",
     ".npmrc",
     ".pypirc",
+    ".cargo/credentials.toml",
     ".local/share/keyrings",
     ".local/share/kwalletd",
     ".local/share/applications",
@@ -60,13 +62,15 @@ pub struct Grants {
 }
 
 impl Grants {
-    /// Whether code could have written `path`, or a link on the way to it.
     pub fn may_have_written(&self, path: &Path) -> bool {
-        let is_writable = |real: PathBuf| {
-            self.write.iter().chain([&self.workdir]).any(|folder| real.starts_with(folder))
-        };
-        path.ancestors().map(resolve).any(is_writable)
+        may_have_written(&self.write, path)
+            || may_have_written(std::slice::from_ref(&self.workdir), path)
     }
+}
+
+/// Whether code with these folders could have written `path`, or a link on the way to it.
+pub fn may_have_written(writable: &[PathBuf], path: &Path) -> bool {
+    path.ancestors().map(resolve).any(|real| writable.iter().any(|folder| real.starts_with(folder)))
 }
 
 pub struct Places {
@@ -87,29 +91,35 @@ impl Places {
 
     /// The folders that `settings` give to code, resolved. The working folder need not exist yet.
     pub fn grants(&self, settings: &config::MiniCc) -> Result<Grants> {
-        let default = format!("~/{DEFAULT_WORKDIR}");
+        let workdir = settings.workdir.clone().unwrap_or(format!("~/{DEFAULT_WORKDIR}"));
+        self.grant(&workdir, "mini-cc.workdir", true)?;
+        let writable = [&settings.write_folders[..], &[workdir]].concat();
+        let [read, mut write] = self.grant_all("mini-cc", &settings.read_folders, &writable)?;
+        Ok(Grants { workdir: write.pop().unwrap_or_default(), read, write })
+    }
+
+    /// The folders to read and to write, resolved. `section` is where config.toml names them.
+    pub fn grant_all(
+        &self,
+        section: &str,
+        read: &[String],
+        write: &[String],
+    ) -> Result<[Vec<PathBuf>; 2]> {
         let each = |names: &[String], key, writable| {
-            names.iter().map(|name| self.grant(name, key, writable)).collect::<Result<_>>()
+            let grant = |name: &String| self.grant(name, &format!("{section}.{key}"), writable);
+            names.iter().map(grant).collect::<Result<Vec<_>>>()
         };
-        let grants = Grants {
-            workdir: self.grant(settings.workdir.as_ref().unwrap_or(&default), "workdir", true)?,
-            read: each(&settings.read_folders, "read_folders", false)?,
-            write: each(&settings.write_folders, "write_folders", true)?,
-        };
+        let granted = [each(read, "read_folders", false)?, each(write, "write_folders", true)?];
         // Code could swap such a folder for a link, and be given wherever that leads.
-        let named =
-            settings.read_folders.iter().chain(&settings.write_folders).chain(&settings.workdir);
-        match named
-            .map(|name| self.expand(name))
-            .chain([grants.workdir.clone()])
-            .find(|folder| folder.parent().is_some_and(|above| grants.may_have_written(above)))
+        let mut named = read.iter().chain(write).map(|name| self.expand(name));
+        match named.find(|it| it.parent().is_some_and(|above| may_have_written(&granted[1], above)))
         {
             Some(inner) => Err(Error::new(
                 Code::WorkdirRefused,
                 format!("{} lies within another folder that code may write to.", inner.display()),
                 "Grant one of the two alone.",
             )),
-            None => Ok(grants),
+            None => Ok(granted),
         }
     }
 
@@ -124,7 +134,7 @@ impl Places {
             Error::new(
                 Code::WorkdirRefused,
                 format!("Code cannot be given {}: {why}.", folder.display()),
-                format!("Choose a folder of its own with `mcp-tray set mini-cc.{key}`."),
+                format!("Choose a folder of its own with `mcp-tray set {key}`."),
             )
         };
         if !folder.is_absolute() {
@@ -168,21 +178,6 @@ impl Places {
 
 fn overlap(a: &Path, b: &Path) -> bool {
     a.starts_with(b) || b.starts_with(a)
-}
-
-/// `path` with its symlinks and `..` resolved, though its end may not exist.
-pub fn resolve(path: &Path) -> PathBuf {
-    let mut real = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(real.pop()),
-            other => real.push(other),
-        }
-        if real.is_symlink() {
-            real = dunce::canonicalize(&real).unwrap_or_else(|_| files::link_target(&real));
-        }
-    }
-    real
 }
 
 #[cfg(all(test, unix))]

@@ -3,10 +3,18 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use regex::Regex;
+use regex::{Match, Regex};
 
 /// Text that is escaped more often than this is no longer data that a program reads.
 const DEEPEST: usize = 8;
+
+/// Written for text as a person reads it.
+#[derive(Clone)]
+pub struct Pattern {
+    pub regex: Regex,
+    /// Takes the text and a match in it.
+    pub confirm: fn(&str, &Match) -> bool,
+}
 
 /// The text as a person would read it.
 pub fn unescape(text: &str) -> Cow<'_, str> {
@@ -20,11 +28,11 @@ pub fn unescape(text: &str) -> Cow<'_, str> {
 }
 
 /// Where `pattern` matches the text as it is, or with any layers of escapes resolved.
-pub fn find_through(pattern: &Regex, text: &str) -> Vec<Range<usize>> {
+pub fn find_through(pattern: &Pattern, text: &str) -> Vec<Range<usize>> {
     find_within(pattern, text, DEEPEST)
 }
 
-fn find_within(pattern: &Regex, text: &str, layers: usize) -> Vec<Range<usize>> {
+fn find_within(pattern: &Pattern, text: &str, layers: usize) -> Vec<Range<usize>> {
     let mut spans = match unescape(text) {
         Cow::Owned(plain) if layers > 0 => find_within(pattern, &plain, layers - 1),
         _ => Vec::new(),
@@ -38,7 +46,9 @@ fn find_within(pattern: &Regex, text: &str, layers: usize) -> Vec<Range<usize>> 
         }
         *end += saved;
     }
-    spans.extend(pattern.find_iter(text).filter(|it| !it.is_empty()).map(|it| it.range()));
+    let found =
+        pattern.regex.find_iter(text).filter(|it| !it.is_empty() && (pattern.confirm)(text, it));
+    spans.extend(found.map(|it| it.range()));
     spans
 }
 

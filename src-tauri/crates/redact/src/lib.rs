@@ -3,8 +3,10 @@
 mod classify;
 mod escapes;
 mod masker;
+mod personal;
 mod shapes;
 
 pub use classify::{is_secret, secret_in_argument};
 pub use escapes::unescape;
 pub use masker::{MASK, Masker, SharedMasker};
+pub use personal::Personal;

@@ -8,7 +8,8 @@ use parking_lot::RwLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use crate::classify::{self, WORD_LIKE};
-use crate::{escapes, shapes};
+use crate::escapes::{self, Pattern};
+use crate::{Personal, shapes};
 
 pub const MASK: &str = "[masked]";
 
@@ -19,6 +20,14 @@ const SHORTEST_LINE: usize = 16;
 /// JSON may spell any character as an escape, which would hide a token from a plain search.
 const ESCAPED_LETTER: &str = r"\\u00(?:2[dDeEfF]|3[0-9aA]|[4-7][0-9a-fA-F])";
 
+/// A pattern that happens to match one of these whole strings would wreck the message.
+#[rustfmt::skip]
+const PROTOCOL_WORDS: &[&str] = &[
+    "jsonrpc", "2.0", "id", "method", "params", "result", "error", "code", "message", "data", "name",
+    "arguments", "tools/call", "content", "structuredContent", "isError", "type", "text", "image",
+    "audio", "resource", "resource_link", "resultType", "complete", "input_required",
+];
+
 /// Replaces known secrets, well-known token shapes and the user's patterns with [`MASK`].
 #[derive(Clone)]
 pub struct Masker {
@@ -26,7 +35,8 @@ pub struct Masker {
     known: Option<Regex>,
     /// Matches wherever masking may be needed. Most messages cost this one pass.
     suspect: Regex,
-    patterns: Vec<regex::Regex>,
+    patterns: Vec<Pattern>,
+    finds_keys: bool,
 }
 
 impl Default for Masker {
@@ -63,7 +73,14 @@ impl Masker {
                 .chain(known.iter().map(String::as_str)),
         );
         let known = (!known.is_empty()).then(|| any_of(known.iter().map(String::as_str)));
-        Self { secrets, known, suspect, patterns: Vec::new() }
+        Self { secrets, known, suspect, patterns: Vec::new(), finds_keys: true }
+    }
+
+    /// A masker for some of what this one masks, and for personal data.
+    pub fn only(&self, keys: bool, patterns: bool, personal: &[Personal]) -> Self {
+        let own = self.patterns.iter().filter(|_| patterns).cloned();
+        let patterns = own.chain(personal.iter().flat_map(|kind| kind.patterns())).collect();
+        Self { patterns, finds_keys: keys, ..self.clone() }
     }
 
     /// The user's patterns are written for decoded text, so nothing rules them out beforehand.
@@ -80,7 +97,13 @@ impl Masker {
             .map(|found| found.range())
             .filter(|span| !is_part_of_word(text, span))
             .chain(shapes::find(text.as_bytes()))
-            .chain(self.patterns.iter().flat_map(|it| escapes::find_through(it, text)))
+            .take_while(|_| self.finds_keys)
+            .chain(
+                self.patterns
+                    .iter()
+                    .filter(|_| !PROTOCOL_WORDS.contains(&text))
+                    .flat_map(|it| escapes::find_through(it, text)),
+            )
             .collect();
         if spans.is_empty() {
             return text.into();
@@ -107,7 +130,8 @@ impl Masker {
             return json.into();
         }
         let (mut masked, mut copied) = (Vec::new(), 0);
-        let named: BTreeSet<usize> = KEY.find_iter(json).map(|key| key.end()).collect();
+        let named: BTreeSet<usize> =
+            KEY.find_iter(json).take_while(|_| self.finds_keys).map(|key| key.end()).collect();
         for scalar in SCALAR.find_iter(json) {
             let is_named = named.contains(&scalar.start()) && scalar.as_bytes() != b"\"\"";
             if !is_named && !self.may_change(scalar.as_bytes()) {
@@ -198,7 +222,8 @@ impl SharedMasker {
     }
 
     pub fn set_patterns(&self, patterns: Vec<regex::Regex>) {
-        Arc::make_mut(&mut self.0.write()).patterns = patterns;
+        Arc::make_mut(&mut self.0.write()).patterns =
+            patterns.into_iter().map(|regex| Pattern { regex, confirm: |_, _| true }).collect();
     }
 }
 

@@ -9,12 +9,19 @@ use serde_json::value::RawValue;
 pub struct Fields<'a, const N: usize> {
     pub values: [Option<&'a RawValue>; N],
     repeated: Vec<&'static str>,
+    /// Keys that also stand in another case, which Go's parser takes for the same.
+    lookalikes: Vec<&'static str>,
 }
 
 impl<const N: usize> Fields<'_, N> {
     /// One of `keys` that stands twice. Parsers disagree on which of its values counts.
     pub fn duplicate(&self, keys: &[&'static str]) -> Option<&'static str> {
         keys.iter().copied().find(|key| self.repeated.contains(key))
+    }
+
+    /// The same, or one that some parser would read where we do not.
+    pub fn doubtful(&self, keys: &[&'static str]) -> Option<&'static str> {
+        self.duplicate(keys).or(keys.iter().copied().find(|key| self.lookalikes.contains(key)))
     }
 }
 
@@ -46,14 +53,30 @@ pub fn entries(object: &RawValue) -> Option<Vec<(String, &RawValue)>> {
     serde_json::Deserializer::from_str(object.get()).deserialize_map(Entries).ok()
 }
 
+/// An array's items. Anything else has none.
+pub fn items(array: &RawValue) -> Vec<&RawValue> {
+    serde_json::from_str(array.get()).unwrap_or_default()
+}
+
 pub fn decode<T: DeserializeOwned>(raw: Option<&RawValue>) -> Option<T> {
     serde_json::from_str(raw?.get()).ok()
 }
 
 /// `json` with `part`, which must have been read from it, replaced.
 pub fn replace(json: &str, part: &RawValue, with: &str) -> String {
-    let start = part.get().as_ptr() as usize - json.as_ptr() as usize;
-    [&json[..start], with, &json[start + part.get().len()..]].concat()
+    replace_all(json, &[(part, with)])
+}
+
+/// The same for several parts, in their order.
+pub fn replace_all(json: &str, edits: &[(&RawValue, impl AsRef<str>)]) -> String {
+    let (mut pieces, mut copied) = (Vec::new(), 0);
+    for (part, with) in edits {
+        let start = part.get().as_ptr() as usize - json.as_ptr() as usize;
+        pieces.extend([&json[copied..start], with.as_ref()]);
+        copied = start + part.get().len();
+    }
+    pieces.push(&json[copied..]);
+    pieces.concat()
 }
 
 struct Wanted<const N: usize>([&'static str; N]);
@@ -66,14 +89,19 @@ impl<'de, const N: usize> de::Visitor<'de> for Wanted<N> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut fields = Fields { values: [None; N], repeated: Vec::new() };
+        let mut fields = Fields { values: [None; N], repeated: Vec::new(), lookalikes: Vec::new() };
         while let Some(index) = map.next_key_seed(IndexIn(&self.0))? {
             match index {
-                Some(index) if fields.values[index].is_none() => {
+                Some((index, true)) if fields.values[index].is_none() => {
                     fields.values[index] = Some(map.next_value()?);
                 }
                 _ => {
-                    fields.repeated.extend(index.map(|index| self.0[index]));
+                    let is_exact = index.is_some_and(|(_, is_exact)| is_exact);
+                    let noted =
+                        if is_exact { &mut fields.repeated } else { &mut fields.lookalikes };
+                    noted.extend(
+                        index.map(|(index, _)| self.0[index]).filter(|it| !noted.contains(it)),
+                    );
                     map.next_value::<IgnoredAny>()?;
                 }
             }
@@ -82,11 +110,11 @@ impl<'de, const N: usize> de::Visitor<'de> for Wanted<N> {
     }
 }
 
-/// Reads a key as its place among the wanted names.
+/// Reads a key as its place among the wanted names, and whether it has their case.
 struct IndexIn<'a>(&'a [&'static str]);
 
 impl<'de> DeserializeSeed<'de> for IndexIn<'_> {
-    type Value = Option<usize>;
+    type Value = Option<(usize, bool)>;
 
     fn deserialize<D: Deserializer<'de>>(self, key: D) -> Result<Self::Value, D::Error> {
         key.deserialize_bytes(self)
@@ -94,14 +122,18 @@ impl<'de> DeserializeSeed<'de> for IndexIn<'_> {
 }
 
 impl de::Visitor<'_> for IndexIn<'_> {
-    type Value = Option<usize>;
+    type Value = Option<(usize, bool)>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a key")
     }
 
     fn visit_bytes<E>(self, key: &[u8]) -> Result<Self::Value, E> {
-        Ok(self.0.iter().position(|name| name.as_bytes() == key))
+        // The long s is the one other letter that folds to any in the names that matter.
+        let folded = (!key.is_ascii()).then(|| String::from_utf8_lossy(key).replace('ſ', "s"));
+        let folded = folded.as_ref().map_or(key, String::as_bytes);
+        let index = self.0.iter().position(|name| name.as_bytes().eq_ignore_ascii_case(folded));
+        Ok(index.map(|index| (index, self.0[index].as_bytes() == key)))
     }
 }
 

@@ -5,6 +5,7 @@
 //! which to it is just a server that may die.
 
 pub mod compose;
+mod guard;
 pub mod headers;
 pub mod json;
 mod machine;
@@ -15,6 +16,7 @@ mod session;
 #[cfg(test)]
 mod tests;
 
+pub use guard::{Guard, Ruling, ToolCall};
 pub use machine::{Fault, Relay};
 pub use message::{Id, Message};
 pub use port::{Ending, Port, Side};

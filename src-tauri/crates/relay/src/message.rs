@@ -12,6 +12,8 @@ pub struct Message<'a> {
     pub error: Option<&'a RawValue>,
     pub(crate) has_version: bool,
     pub(crate) duplicate: Option<&'static str>,
+    /// A key that the other side may read otherwise than a guard does.
+    pub(crate) doubtful: Option<&'static str>,
 }
 
 impl<'a> Message<'a> {
@@ -29,6 +31,7 @@ impl<'a> Message<'a> {
             error: error.filter(|error| error.get() != "null"),
             has_version: version.is_some(),
             duplicate: fields.duplicate(&["id", "method", "params"]),
+            doubtful: fields.doubtful(&["id", "method", "params", "result", "error"]),
         })
     }
 

@@ -1,6 +1,8 @@
 use api::{CallId, Outcome, Result};
 use bytes::Bytes;
 
+use crate::Guard;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Client,
@@ -8,6 +10,10 @@ pub enum Side {
 }
 
 impl Side {
+    pub(crate) fn name(self) -> &'static str {
+        if self == Self::Client { "client" } else { "server" }
+    }
+
     pub fn other(self) -> Self {
         match self {
             Self::Client => Self::Server,
@@ -35,6 +41,10 @@ pub trait Port {
     fn record(&mut self, from: Side, client: &str, request: Bytes) -> Result<CallId>;
 
     fn finish(&mut self, call: CallId, ending: Ending);
+
+    fn guard(&mut self) -> Option<&mut dyn Guard> {
+        None
+    }
 
     /// Progress, or a log message, while `call` is open.
     fn notice(&mut self, _call: CallId, _notification: &str) {}

@@ -72,6 +72,10 @@ impl Session {
         level.chain(subscriptions.map(|params| ("resources/subscribe", params.clone()))).collect()
     }
 
+    pub fn announces_tools(&self) -> bool {
+        self.changing_lists.contains(&"tools")
+    }
+
     /// Tells the client to look again at whatever may have changed while no server ran.
     pub fn refreshes(&self) -> Vec<Bytes> {
         refreshes(&self.changing_lists, self.subscriptions.keys(), None)
@@ -103,6 +107,10 @@ pub fn listen_refreshes(ack: &Message, id: &Id) -> Vec<Bytes> {
     .filter_map(|(list, changes)| changes.then_some(list))
     .collect();
     refreshes(&lists, accepted.resource_subscriptions.iter(), Some(id))
+}
+
+pub fn tools_changed(listen: Option<&Id>) -> Bytes {
+    refreshes(&["tools"], std::iter::empty(), listen).remove(0)
 }
 
 fn refreshes<'a>(

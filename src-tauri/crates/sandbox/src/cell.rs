@@ -38,6 +38,11 @@ impl Kit {
     pub fn files(&self) -> &Path {
         &self.files
     }
+
+    /// Gives its folder, which a keeper must now remove.
+    pub(crate) fn keep(self) -> PathBuf {
+        self.cell.keep()
+    }
 }
 
 pub enum Output<'a> {
@@ -66,10 +71,11 @@ impl Cell {
             .await
             .map_err(unavailable)?;
         // The keeper removes it, even if this process is killed.
-        let _ = kit.cell.keep();
+        let files = kit.files.clone();
+        kit.keep();
         let (stdout, stderr, buffers) =
             (keeper.stdout.take(), keeper.stderr.take(), [(); 2].map(|()| vec![0; READ_SIZE]));
-        Ok(Self { files: kit.files, start, control, stdout, stderr, buffers, _keeper: keeper })
+        Ok(Self { files, start, control, stdout, stderr, buffers, _keeper: keeper })
     }
 
     /// The kit's files, which may be changed between runs.

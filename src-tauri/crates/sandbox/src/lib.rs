@@ -14,6 +14,8 @@ mod policy;
 mod protocol;
 mod self_test;
 
+use std::path::{Path, PathBuf};
+
 use api::{Code, Error};
 pub use cell::{Cell, Kit, Output};
 pub use platform::{keep, mechanism, own_program};
@@ -21,9 +23,26 @@ pub use policy::{Limits, Policy, Program, Start};
 pub use protocol::{CHANNEL, End, Limit};
 pub use self_test::{OPEN_A_SOCKET, inspect, probe, require_all, self_test};
 
-/// The hidden subcommands that the host program must route to [`keep`] and [`probe`].
+/// The hidden subcommands that the host program must route to [`keep`], [`probe`] and [`serve`].
 pub const KEEPER_COMMAND: &str = "sandbox-keeper";
 pub const PROBE_COMMAND: &str = "sandbox-probe";
+pub const SERVER_COMMAND: &str = "sandbox-server";
+
+/// What to run the host program with, so that it runs a server confined.
+pub fn server_arguments(policy: &Policy, program: &Path, args: &[String]) -> Vec<String> {
+    let own = [
+        SERVER_COMMAND.into(),
+        serde_json::json!(policy).to_string(),
+        program.to_string_lossy().into(),
+    ];
+    [&own[..], &["--".into()], args].concat()
+}
+
+/// Gives the server's exit status.
+pub fn serve(policy: &str, path: PathBuf, args: Vec<String>) -> std::io::Result<u8> {
+    let program = Program { path, args, env: Vec::new(), start: Start::Server };
+    platform::keep_server(serde_json::from_str(policy)?, program)
+}
 
 fn unavailable(cause: impl std::fmt::Display) -> Error {
     Error::new(

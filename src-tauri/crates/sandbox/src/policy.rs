@@ -36,6 +36,11 @@ pub struct Limits {
     pub file_bytes: u64,
 }
 
+impl Limits {
+    pub const NONE: Self =
+        Self { memory_bytes: u64::MAX, processes: u32::MAX, file_bytes: u64::MAX };
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self { memory_bytes: 1 << 30, processes: 128, file_bytes: 1 << 30 }
@@ -51,7 +56,7 @@ pub struct Program {
     pub start: Start,
 }
 
-/// When a program's run begins. The last two speak on [`CHANNEL`](crate::CHANNEL).
+/// When a program's run begins. `Warm` and `Forking` speak on [`CHANNEL`](crate::CHANNEL).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Start {
     AtOnce,
@@ -59,4 +64,6 @@ pub enum Start {
     Warm,
     /// It forks a waiting worker for one run after another, and runs no untrusted code itself.
     Forking,
+    /// At once, as a server: with the stdio, folder and environment of its keeper, and no limits.
+    Server,
 }

@@ -37,3 +37,7 @@ pub fn truncate(_: &std::path::Path) -> io::Result<()> {
 pub fn test_signal(_: u32) -> io::Result<()> {
     unsupported()
 }
+
+pub fn keep_server(_: crate::Policy, _: crate::Program) -> io::Result<u8> {
+    unsupported()
+}

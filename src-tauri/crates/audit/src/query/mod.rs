@@ -9,7 +9,7 @@ use std::ops::Range;
 use api::{CallId, Error, Outcome, Result};
 use jiff::ZonedDateTime;
 use rusqlite::types::Value;
-pub(crate) use terms::term;
+pub use terms::term;
 use terms::{Term, split};
 
 use crate::search::Word;

@@ -3,12 +3,13 @@
 use api::{Outcome, Result, Suggestion};
 
 use super::terms::{KEYS, Term, split, term};
+use crate::tallies::periods::SPANS;
 use crate::{Reader, unavailable};
 
 const MOST: usize = 12;
 
 impl Reader {
-    /// Keys, then values that the log holds.
+    /// Keys, then the values that the log holds most.
     pub fn suggest(&self, typed: &str) -> Result<Vec<Suggestion>> {
         let Term { negated, key, value } = match typed {
             "" | "-" => Term { negated: typed == "-", key: None, value: String::new() },
@@ -40,7 +41,11 @@ impl Reader {
     fn values(&self, key: &str) -> rusqlite::Result<Vec<String>> {
         let examples: &[&str] = match key {
             "server" | "tool" | "client" | "method" => {
-                let sql = format!("SELECT DISTINCT {key} FROM series WHERE {key} != '' ORDER BY 1");
+                let sql = format!(
+                    "SELECT {key} FROM tallies JOIN series ON id = tallies.series WHERE span = {}
+                     AND {key} != '' GROUP BY 1 ORDER BY sum(calls) DESC, 1",
+                    SPANS[SPANS.len() - 1]
+                );
                 return self.db.prepare(&sql)?.query_map([], |row| row.get(0))?.collect();
             }
             "outcome" => return Ok(Outcome::ALL.map(|outcome| outcome.to_string()).into()),

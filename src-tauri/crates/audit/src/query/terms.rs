@@ -36,8 +36,10 @@ pub fn split(text: &str) -> Vec<Term> {
     let mut terms = Vec::new();
     let mut rest = text.trim_start();
     while !rest.is_empty() {
-        let unsigned =
-            rest.strip_prefix('-').filter(|rest| rest.starts_with(|c: char| !c.is_whitespace()));
+        // Two minuses start a flag that someone is looking for.
+        let unsigned = rest
+            .strip_prefix('-')
+            .filter(|rest| rest.starts_with(|c: char| !c.is_whitespace() && c != '-'));
         rest = unsigned.unwrap_or(rest);
         let keyed = KEYS
             .into_iter()

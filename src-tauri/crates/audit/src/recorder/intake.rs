@@ -120,6 +120,18 @@ impl Audit {
         }
     }
 
+    /// Notes among an open call's notifications what a guard did with it.
+    pub fn remark(&self, id: CallId, text: &str) {
+        if let Some(open) = self.intake.lock().open.get_mut(&id) {
+            open.notifications.remark(open.elapsed_ms(), text);
+        }
+    }
+
+    pub fn set_held(&self, id: CallId, is_held: bool) {
+        self.intake.lock().batch.holds.push((id, is_held));
+        self.wake();
+    }
+
     /// Those of a call that is still open, masked.
     pub fn notifications_so_far(&self, id: CallId) -> Option<String> {
         let json = self.intake.lock().open.get(&id)?.notifications.json()?;

@@ -2,9 +2,10 @@
 
 use std::sync::atomic::Ordering;
 
-use api::{CallId, Error, Mark, Result};
+use api::{CallId, Error, Result};
 
 use super::Audit;
+use crate::batch::Written;
 use crate::removal::{self, Retention};
 use crate::{outbox, search};
 
@@ -13,8 +14,9 @@ const NOTE_CHARS: usize = 2000;
 pub const INDEX_EVERY: usize = search::LEAST_BYTES / 2;
 
 impl Audit {
-    pub fn mark(&self, id: CallId, mark: Option<Mark>) -> Result<()> {
-        if mark.as_ref().is_some_and(|mark| mark.note.chars().count() > NOTE_CHARS) {
+    /// Without `flagged`, takes the mark off. Without `note`, keeps the one that is there.
+    pub fn mark(&self, id: CallId, flagged: Option<bool>, note: Option<&str>) -> Result<()> {
+        if note.is_some_and(|note| note.chars().count() > NOTE_CHARS) {
             let cause = format!("A note may have {NOTE_CHARS} characters.");
             return Err(Error::invalid(cause, "Shorten it."));
         }
@@ -24,11 +26,12 @@ impl Audit {
                 "`mcp-tray log` shows the ids.",
             ));
         }
-        self.with_db(|db| match mark {
-            Some(Mark { flagged, note }) => {
-                let values = (id, flagged, self.masker.get().text(&note).into_owned());
-                db.execute("REPLACE INTO marks VALUES (?, ?, ?)", values)
-            }
+        self.with_db(|db| match flagged {
+            Some(flagged) => db.execute(
+                "INSERT INTO marks VALUES (?1, ?2, coalesce(?3, ''))
+                 ON CONFLICT DO UPDATE SET flagged = ?2, note = coalesce(?3, note)",
+                (id, flagged, note.map(|note| self.masker.get().text(note).into_owned())),
+            ),
             None => db.execute("DELETE FROM marks WHERE call = ?", [id]),
         })?;
         self.intake.lock().batch.touched.push(id);
@@ -67,8 +70,9 @@ impl Audit {
         self.with_db(|db| removal::erase(db, ids)).map(|()| self.removed())
     }
 
-    /// A removal takes the index of the calls around it along.
     fn removed(&self) {
+        (self.on_written)(Written { has_removed: true, ..Written::default() });
+        // The index of the calls around them has gone too.
         self.unindexed.fetch_add(INDEX_EVERY, Ordering::Relaxed);
         self.wake();
     }

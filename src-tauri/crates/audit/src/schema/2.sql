@@ -38,6 +38,7 @@ UPDATE calls SET
         IS (calls.server, calls.tool, calls.client, calls.method, calls.protocol, calls.outcome)
     );
 
+DROP INDEX calls_pending;
 CREATE INDEX calls_by_series ON calls (series, id, duration_ms, reply_bytes);
 CREATE INDEX calls_by_connection ON calls (connection);
 -- By number of digits, so that each part stays in order of id.

@@ -8,6 +8,8 @@ use crate::record_of;
 /// UTF-8 never holds it, so no word matches across it.
 const BETWEEN_PAYLOADS: u8 = 0xff;
 
+const DEEPEST_JSON: usize = 3;
+
 /// Text that a call's payloads must, or must not, contain.
 #[derive(Clone)]
 pub struct Word {
@@ -35,8 +37,18 @@ impl Word {
 pub fn append_text(detail: &CallDetail, text: &mut Vec<u8>) {
     let record = record_of(detail);
     for payload in [record.arguments, record.result, record.error].into_iter().flatten() {
-        fold(&redact::unescape(payload.get()), text);
-        text.push(BETWEEN_PAYLOADS);
+        append_unescaped(payload.get(), DEEPEST_JSON, text);
+    }
+}
+
+/// A string may hold JSON, with escapes of its own. Such lines are added once more, resolved.
+fn append_unescaped(json: &str, layers: usize, text: &mut Vec<u8>) {
+    let plain = redact::unescape(json);
+    fold(&plain, text);
+    text.push(BETWEEN_PAYLOADS);
+    if layers > 1 && plain.contains('\\') {
+        let escaped = plain.lines().filter(|line| line.contains('\\') && line.contains('"'));
+        escaped.for_each(|line| append_unescaped(line, layers - 1, text));
     }
 }
 

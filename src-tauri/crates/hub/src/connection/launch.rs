@@ -92,10 +92,12 @@ impl Target {
         let mut cwd =
             client_folder.map(Path::to_owned).or_else(|| env.user_home()).unwrap_or_default();
         cwd.extend(&server.cwd);
-        let process =
-            Process::start(Launch { command: server.command, args, env, cwd }, &hub.home, log)
-                .await?;
-        Ok(Running::Local(process.into()))
+        let mut launch = Launch { command: server.command, args, env, cwd };
+        if let Some(guard) = hub.config().guards.get(&self.server).filter(|it| it.sandbox.enabled) {
+            launch =
+                crate::guarding::confine(&hub.home, &self.server, &guard.sandbox, launch).await?;
+        }
+        Ok(Running::Local(Process::start(launch, &hub.home, log).await?.into()))
     }
 }
 

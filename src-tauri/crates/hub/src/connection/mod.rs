@@ -19,6 +19,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use self::backoff::Backoff;
 use self::server::{Server, Upstream, UpstreamEvent};
 use self::wires::Wires;
+use crate::guarding::Gate;
 use crate::registry::{Orders, Presence, Seat};
 use crate::state::{Hub, Stage};
 
@@ -63,6 +64,8 @@ struct Running {
 
 impl Connection {
     pub fn admit(hub: &Arc<Hub>, target: Target) -> Result<Self> {
+        // The file may hold guard rails and patterns to mask.
+        hub.config_problem().filter(|_| !hub.has_read_config()).map_or(Ok(()), Err)?;
         target.teach_masker(hub, &target.definition(hub)?);
         let seat = hub.registry.join(&target.server, &target.inline)?;
         Ok(Self { hub: hub.clone(), target, seat })
@@ -83,6 +86,7 @@ impl Connection {
             upstream: Upstream::Down,
             audit: hub.audit.clone(),
             origin: Origin::new(&target.server),
+            gate: Gate::new(&hub, &target),
             log: seat.log.clone(),
             client_name: target.client.clone(),
             has_answered: false,
@@ -122,7 +126,8 @@ impl Running {
                 .start_at
                 .into_iter()
                 .chain(self.settle_at)
-                .chain(self.wires.deadline())
+                .chain(self.wires.next_timeout().map(|(at, _)| at))
+                .chain(self.wires.gate.deadline())
                 .chain(self.close_at)
                 .min();
             tokio::select! {
@@ -135,14 +140,29 @@ impl Running {
                     Activity::Ended | Activity::WriteFailed => return,
                 },
                 event = self.wires.upstream.next(client_keeps_up) => self.on_upstream(event).await,
-                _ = self.seat.orders.changed() => self.read_timeout(),
+                _ = self.seat.orders.changed() => self.take_up_settings(),
                 () = async { sleep_until(alarm.unwrap_or_else(Instant::now)).await }, if alarm.is_some() => {}
                 () = &mut stopping => return,
             }
         }
     }
 
+    /// Those that need no new process.
+    fn take_up_settings(&mut self) {
+        self.seat.orders.mark_unchanged();
+        self.read_timeout();
+        if self.wires.gate.refresh() {
+            self.relay.announce_tools_changed(&mut self.wires);
+        }
+        self.wires.restart_waiting_clocks();
+        self.relay.reconsider(&mut self.wires);
+    }
+
     fn receive(&mut self, from: Side, line: Line) {
+        // A rule that was set before this line was sent applies to it.
+        if self.seat.orders.has_changed().is_ok_and(|has| has) {
+            self.take_up_settings();
+        }
         let had_answered = self.wires.has_answered;
         match line {
             Line::Whole(line) if line.len() > HEAVY_LINE => {
@@ -203,9 +223,13 @@ impl Running {
             .relay
             .has_doubts()
             .then(|| self.settle_at.unwrap_or_else(|| Instant::now() + DOUBT));
-        while self.wires.deadline().is_some_and(|at| at <= Instant::now())
-            && let Some((call, _)) = self.wires.begun.pop_first()
+        if self.wires.gate.deadline().is_some_and(|at| at <= Instant::now()) {
+            self.take_up_settings();
+        }
+        while let Some((_, call)) =
+            self.wires.next_timeout().filter(|(at, _)| *at <= Instant::now())
         {
+            self.wires.begun.remove(&call);
             let name = &self.target.server;
             let error = Error::new(
                 Code::CallTimedOut,
@@ -221,6 +245,9 @@ impl Running {
     /// Brings the process in line with what is wanted now. Returns whether to carry on.
     async fn supervise(&mut self) -> bool {
         self.mind_timers();
+        if self.close_at.is_some() {
+            self.relay.abandon_held(&mut self.wires);
+        }
         match self.relay.take_fault() {
             Some(Fault::HandshakeRefused(error)) => {
                 self.end_server(&error).await;

@@ -8,31 +8,41 @@ use api::{CallId, Result};
 use audit::{Audit, Origin};
 use bytes::Bytes;
 use ipc::Link;
-use relay::{Ending, Port, Side};
+use relay::{Ending, Guard, Port, Side};
 use tokio::time::Instant;
 use upstream::ServerLog;
 
 use super::server::Upstream;
+use crate::guarding::Gate;
 
 pub struct Wires {
     pub client: Link,
     pub upstream: Upstream,
     pub audit: Arc<Audit>,
     pub origin: Origin,
+    pub gate: Gate,
     /// What the log calls the client, whatever it calls itself.
     pub client_name: Option<String>,
     pub log: Arc<ServerLog>,
     /// Whether the current server has answered anything.
     pub has_answered: bool,
     pub call_timeout: Option<Duration>,
-    /// When each of the client's open calls began. Later calls have higher ids.
+    /// When each of the client's open calls began, or stopped waiting for the guard.
     pub begun: BTreeMap<CallId, Instant>,
 }
 
 impl Wires {
-    /// When the oldest call times out.
-    pub fn deadline(&self) -> Option<Instant> {
-        self.call_timeout.and_then(|time| Some(*self.begun.values().next()? + time))
+    /// The call that times out first, and when.
+    pub fn next_timeout(&self) -> Option<(Instant, CallId)> {
+        let timeout = self.call_timeout?;
+        let sent = self.begun.iter().filter(|(call, _)| !self.gate.is_waiting(**call));
+        sent.map(|(call, began)| (*began + timeout, *call)).min()
+    }
+
+    /// A call's time starts once it is let through, which may be now.
+    pub fn restart_waiting_clocks(&mut self) {
+        let waiting = self.begun.iter_mut().filter(|(call, _)| self.gate.is_waiting(**call));
+        waiting.for_each(|(_, began)| *began = Instant::now());
     }
 }
 
@@ -61,7 +71,12 @@ impl Port for Wires {
     fn finish(&mut self, call: CallId, ending: Ending) {
         self.has_answered |= matches!(ending, Ending::Answered(_));
         self.begun.remove(&call);
+        self.gate.release(call);
         self.audit.finish(call, ending);
+    }
+
+    fn guard(&mut self) -> Option<&mut dyn Guard> {
+        Some(&mut self.gate)
     }
 
     fn notice(&mut self, call: CallId, notification: &str) {

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-use api::requests::{EraseCalls, Event, SaveLog};
+use api::requests::{EraseCalls, SaveLog};
 use api::{CallId, Caller, Context, Error, Result, Saving};
 use audit::Export;
 use ipc::Link;
@@ -27,7 +27,6 @@ pub fn erase(hub: &Hub, request: EraseCalls) -> Result<usize> {
     }
     if !request.dry_run && !ids.is_empty() {
         hub.audit.erase(&ids)?;
-        let _ = hub.events.send(Event::Everything);
     }
     Ok(ids.len())
 }

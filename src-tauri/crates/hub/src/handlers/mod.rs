@@ -5,6 +5,7 @@ mod check;
 pub mod clients;
 pub mod doctor;
 mod examine;
+pub mod guard;
 mod install;
 pub mod keeping;
 pub mod log;

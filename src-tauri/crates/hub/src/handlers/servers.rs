@@ -101,6 +101,9 @@ fn save_new(
 
 pub fn list(hub: &Hub, measure: bool) -> Vec<ServerInfo> {
     let mut servers = hub.registry.list(&hub.config());
+    for server in &mut servers {
+        server.changed_tools = hub.catalog.with(&server.name, |it| it.count_changes()).unwrap_or(0);
+    }
     let mut running: Vec<_> =
         servers.iter_mut().filter(|server| measure && !server.pids.is_empty()).collect();
     if !running.is_empty() {
@@ -124,6 +127,7 @@ pub fn remove(hub: &Arc<Hub>, caller: &Caller, name: &str) -> Result<Notes> {
             )),
             None => hub.keyring.delete(&server.secret_ids(name))?,
         }
+        hub.catalog.forget(name);
         draft.remove_server(name);
         draft.save().map(|()| notes)
     })
@@ -179,11 +183,17 @@ pub fn set_option(
         .contains(&&*key)
         || (key.starts_with("servers.") && key.ends_with(".cwd") && !key.ends_with(".env.cwd"));
     if names_path {
-        value = absolute(caller, &value);
+        value = value.map(|path| absolute(caller, &path));
     }
+    let server = config::server_of_key(&key);
+    server.iter().try_for_each(|server| super::guard::check_known(hub, server))?;
     hub.edit(|draft| {
         let before = draft.config().mini_cc.clone();
-        draft.set(&key, &value)?;
+        draft.set(&key, value.as_deref())?;
+        if let Some((name, guard)) = server.and_then(|it| draft.config().guards.get_key_value(&it))
+        {
+            crate::guarding::check_sandbox(&hub.home, name, &guard.sandbox, &caller.env)?;
+        }
         if draft.config().mini_cc != before {
             mini_cc::check_settings(&hub.home, &draft.config().mini_cc, &caller.env)?;
         }

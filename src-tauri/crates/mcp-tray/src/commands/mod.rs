@@ -4,6 +4,7 @@ mod access;
 mod calls;
 mod clients;
 mod doctor;
+mod guard;
 mod hub;
 mod keeping;
 mod review;
@@ -12,7 +13,7 @@ mod servers;
 use std::process::ExitCode;
 
 use api::requests::Connect;
-use api::{Control, Environment, Operation, Result};
+use api::{Control, Decision, Environment, Operation, Result};
 
 use crate::cli::{Command, HubCommand, SecretCommand};
 use crate::output::Output;
@@ -47,6 +48,16 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
             keeping::save(hub, output, query.join(" "), format, path).await
         }
         Command::Export { query, format, .. } => keeping::print(hub, query.join(" "), format).await,
+        Command::Rule(arguments) => guard::rule(hub, output, arguments).await,
+        Command::Approvals => guard::approvals(hub, output).await,
+        Command::Approve { id, always: false } => {
+            guard::decide(hub, output, id, Decision::AllowOnce).await
+        }
+        Command::Approve { id, always: true } => {
+            guard::decide(hub, output, id, Decision::AlwaysAllow).await
+        }
+        Command::Deny { id } => guard::decide(hub, output, id, Decision::Deny).await,
+        Command::Review { name, accept } => guard::review(hub, output, name, accept).await,
         Command::Clients => clients::list(hub, output).await,
         Command::Install(arguments) => {
             clients::change(hub, output, Operation::Install, arguments).await
@@ -74,10 +85,12 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Secret(SecretCommand::Remove { name, key }) => {
             servers::remove_secret(hub, output, name, key).await
         }
-        Command::Set { key, value } => servers::set_option(hub, output, key, value).await,
+        Command::Set { key, value } => servers::set_option(hub, output, key, Some(value)).await,
+        Command::Unset { key } => servers::set_option(hub, output, key, None).await,
         Command::KeyringHelper
         | Command::SandboxKeeper
         | Command::SandboxProbe { .. }
+        | Command::SandboxServer { .. }
         | Command::Engine { .. } => {
             unreachable!("main runs the helpers")
         }

@@ -1,7 +1,7 @@
 //! Going over the log: its figures, and marks on calls.
 
 use api::requests::{GetOverview, MarkCall};
-use api::{CallId, Figures, Mark, Overview, Result};
+use api::{CallId, Figures, Overview, Result};
 use serde_json::json;
 
 use crate::cli::MarkAs;
@@ -34,7 +34,10 @@ fn row(figures: &Figures) -> [String; 6] {
         format!("{:.1}%", 100.0 * *failures as f64 / *calls as f64),
         time(figures.median_ms),
         time(figures.p95_ms),
-        format!("{:.1} KB", figures.reply_bytes as f64 / 1000.0),
+        match figures.reply_bytes as f64 {
+            bytes @ ..1e6 => format!("{:.1} KB", bytes / 1e3),
+            bytes => format!("{:.1} MB", bytes / 1e6),
+        },
     ]
 }
 
@@ -43,11 +46,11 @@ pub async fn mark(
     output: Output,
     id: CallId,
     state: MarkAs,
-    note: String,
+    note: Option<String>,
 ) -> Result<()> {
-    let mark = (state != MarkAs::None).then_some(Mark { flagged: state == MarkAs::Flagged, note });
-    hub.ask(MarkCall { id, mark: mark.clone() }).await?;
-    output.show(&json!({ "id": id, "mark": mark }), |_| match state {
+    let flagged = (state != MarkAs::None).then_some(state == MarkAs::Flagged);
+    hub.ask(MarkCall { id, flagged, note }).await?;
+    output.show(&json!({ "id": id, "flagged": flagged }), |_| match state {
         MarkAs::Reviewed => format!("Call {id} is marked as reviewed."),
         MarkAs::Flagged => format!("Call {id} is flagged."),
         MarkAs::None => format!("Call {id} has no mark."),

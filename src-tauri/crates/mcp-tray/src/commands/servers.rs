@@ -44,6 +44,11 @@ pub async fn list(hub: &Remote, output: Output) -> Result<()> {
     output::warn(
         &hub.ask(GetStatus {}).await?.problems.iter().map(Error::to_string).collect::<Vec<_>>(),
     );
+    let changed =
+        servers.iter().filter(|server| server.changed_tools > 0).map(|server| &server.name);
+    output::warn(&Vec::from_iter(
+        changed.map(|it| format!("{it} has changed its tools. See `mcp-tray review {it}`.")),
+    ));
     Ok(())
 }
 
@@ -136,8 +141,13 @@ pub async fn remove_secret(
     report(output, &done, Notes::default())
 }
 
-pub async fn set_option(hub: &Remote, output: Output, key: String, value: String) -> Result<()> {
-    let done = format!("Set {key}.");
+pub async fn set_option(
+    hub: &Remote,
+    output: Output,
+    key: String,
+    value: Option<String>,
+) -> Result<()> {
+    let done = format!("{} {key}.", if value.is_some() { "Set" } else { "Unset" });
     hub.ask(SetOption { key, value }).await?;
     report(output, &done, Notes::default())
 }

@@ -14,8 +14,8 @@ use parking_lot::Mutex;
 use same_file::Handle;
 
 use self::changes::{Feed, Watch};
-use crate::places::resolve;
 use crate::setup::Setup;
+use files::resolve;
 
 /// One folder. If it is deleted or replaced, another `Workspace` takes over its path.
 pub struct Workspace {

@@ -24,6 +24,8 @@ impl Relay {
         self.held.clear();
         self.expired.clear();
         self.fault = None;
+        port.guard().into_iter().for_each(|guard| guard.doubt_tools());
+        self.listing_failed(error, port);
         for open in self.calls.extract_if(.., |open| !open.is_subscription()) {
             let may_have_run =
                 was_up && !matches!(open.purpose, Purpose::Change(Change::Initialize(_)));
@@ -56,7 +58,8 @@ impl Relay {
     }
 
     /// The connection is over: closes the record of everything still open.
-    pub fn close(self, port: &mut impl Port) {
+    pub fn close(mut self, port: &mut impl Port) {
+        self.abandon_waiting(port);
         for open in self.calls.iter().chain(&self.asks) {
             let outcome = if open.is_subscription() { Outcome::Ok } else { Outcome::Interrupted };
             port.finish(open.call, Ending::Unanswered(outcome));
@@ -100,7 +103,7 @@ impl Relay {
     }
 
     pub(super) fn resume_if_replayed(&mut self, port: &mut impl Port) {
-        if self.fault.is_some() || self.calls.iter().any(Open::is_own) {
+        if self.fault.is_some() || self.calls.iter().any(Open::is_replay) {
             return;
         }
         self.phase = Phase::Up;

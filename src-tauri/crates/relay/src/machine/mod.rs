@@ -1,6 +1,9 @@
-//! The state of a connection. `traffic` handles each line; `lifecycle` handles servers and
+//! The state of a connection. `traffic` takes each line, `judging` and `guarding` each message, and
+//! `lifecycle` handles servers and
 //! clients that come and go.
 
+mod guarding;
+mod judging;
 mod lifecycle;
 mod traffic;
 
@@ -20,6 +23,8 @@ pub struct Relay {
     session: Session,
     /// The client's open requests, oldest first.
     calls: Vec<Open>,
+    /// The client's tool calls that the guard has yet to let through.
+    waiting: Vec<guarding::Waiting>,
     /// The server's open requests.
     asks: Vec<Open>,
     /// Ids of a dead server's requests, which the client may still answer.
@@ -59,6 +64,18 @@ struct Open {
     call: CallId,
     purpose: Purpose,
     progress_token: Option<Id>,
+    subject: Subject,
+    /// It is a listen whose server has agreed to tell of changed tools.
+    hears_tool_changes: bool,
+}
+
+/// What a reply will hold, as far as a guard cares.
+enum Subject {
+    Other,
+    /// The page of `tools/list` with this cursor.
+    Tools(Option<String>),
+    /// Something for a model to read, perhaps from this tool.
+    Content(Option<String>),
 }
 
 enum Purpose {
@@ -72,6 +89,7 @@ enum Purpose {
     /// The relay's own: the client must not see the reply.
     ReplayedHandshake,
     ReplayedSetting,
+    OwnList,
 }
 
 impl Relay {
@@ -87,6 +105,7 @@ impl Relay {
             phase: Phase::Down,
             session: Session::default(),
             calls: Vec::new(),
+            waiting: Vec::new(),
             asks: Vec::new(),
             orphans: Vec::new(),
             doubtful: Vec::new(),
@@ -114,7 +133,7 @@ impl Relay {
 
     /// Whether a call is in flight. Open subscriptions do not count.
     pub fn is_busy(&self) -> bool {
-        !self.calls.iter().all(Open::is_subscription)
+        !(self.waiting.is_empty() && self.calls.iter().all(Open::is_subscription))
     }
 
     /// If so, call [`settle_doubts`](Self::settle_doubts) after a moment.
@@ -151,7 +170,15 @@ impl Relay {
 
 impl Open {
     fn new(id: Id, call: CallId, purpose: Purpose) -> Self {
-        Self { id, senders_id: None, call, purpose, progress_token: None }
+        Self {
+            id,
+            senders_id: None,
+            call,
+            purpose,
+            progress_token: None,
+            subject: Subject::Other,
+            hears_tool_changes: false,
+        }
     }
 
     fn senders_id(&self) -> &Id {
@@ -163,6 +190,10 @@ impl Open {
     }
 
     fn is_own(&self) -> bool {
+        self.is_replay() || matches!(self.purpose, Purpose::OwnList)
+    }
+
+    fn is_replay(&self) -> bool {
         matches!(self.purpose, Purpose::ReplayedHandshake | Purpose::ReplayedSetting)
     }
 }

@@ -47,7 +47,7 @@ fn report(mut owner: &UnixStream, report: &Report) -> io::Result<()> {
     owner.write_all(format!("{}\n", serde_json::json!(report)).as_bytes())
 }
 
-struct Keeper<'a> {
+pub struct Keeper<'a> {
     owner: &'a UnixStream,
     program: Pid,
     program_exit: OwnedFd,
@@ -79,7 +79,7 @@ enum Teller {
 }
 
 impl<'a> Keeper<'a> {
-    fn start(job: &Job, owner: &'a UnixStream) -> io::Result<Self> {
+    pub fn start(job: &Job, owner: &'a UnixStream) -> io::Result<Self> {
         family::adopt_orphans()?;
         let (policy, scratch) = (&job.policy, ["tmp", "shm"].map(|name| job.cell.join(name)));
         scratch.iter().try_for_each(fs::create_dir)?;
@@ -131,6 +131,15 @@ impl<'a> Keeper<'a> {
             }
             family.end();
             self.reset()?;
+        }
+    }
+
+    /// Answers system calls until the program ends, and counts nothing meanwhile.
+    pub fn await_exit(&mut self) -> io::Result<End> {
+        loop {
+            if let Some(Event::Over(end)) = self.next(None)? {
+                return Ok(end);
+            }
         }
     }
 

@@ -6,6 +6,7 @@ mod files;
 mod filter;
 mod keeper;
 mod metadata;
+mod server;
 mod shared_memory;
 mod spawn;
 mod supervisor;
@@ -20,6 +21,7 @@ use std::process::Stdio;
 
 use ipc::Link;
 pub use keeper::keep;
+pub use server::keep_server;
 use tokio::process::{Child, Command};
 
 /// Still this program after an upgrade has replaced its file.

@@ -16,6 +16,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets};
 
 use super::files::FileRules;
 use super::{family, filter, sys};
+use crate::Start;
 use crate::protocol::{CHANNEL, Job};
 
 pub struct Spawned {
@@ -41,8 +42,15 @@ pub fn spawn(job: &Job, temp: &Path, rules: FileRules) -> io::Result<Spawned> {
         family::census().ok_or(io::ErrorKind::Unsupported)?.0,
     );
     let mut command = Command::new(&job.program.path);
-    command.args(&job.program.args).current_dir(&job.policy.folder).stdin(Stdio::null());
-    command.env_clear().envs(job.program.env.iter().cloned()).env("HOME", temp).env("TMPDIR", temp);
+    match job.program.start {
+        Start::Server => command.env("HOME", &job.policy.folder),
+        _ => command
+            .current_dir(&job.policy.folder)
+            .stdin(Stdio::null())
+            .env_clear()
+            .env("HOME", temp),
+    };
+    command.args(&job.program.args).envs(job.program.env.iter().cloned()).env("TMPDIR", temp);
     sys::before_exec(&mut command, move || {
         process::setsid()?;
         process::set_parent_process_death_signal(Some(Signal::KILL))?;

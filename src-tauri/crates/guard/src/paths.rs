@@ -1,0 +1,194 @@
+//! Finding the paths among a call's arguments, and keeping them within some folders.
+
+use std::path::{Component, Path, PathBuf};
+
+use api::{Code, Error, Result};
+use relay::json;
+use serde_json::value::RawValue;
+
+use crate::DEEPEST;
+
+/// The last words of names whose values are paths.
+#[rustfmt::skip]
+const PATH_WORDS: &[&str] = &[
+    "path", "filepath", "pathname", "file", "filename", "dir", "dirname", "workdir", "directory",
+    "directories", "folder", "cwd", "root", "source", "src", "destination", "dest", "dst",
+];
+
+pub struct Folders<'a> {
+    /// As the user wrote them.
+    pub allowed: &'a [String],
+    pub home: &'a Path,
+    /// Where a path leads, through links, even if its end does not exist.
+    pub resolve: &'a dyn Fn(&Path) -> PathBuf,
+    pub exists: &'a dyn Fn(&Path) -> bool,
+}
+
+impl Folders<'_> {
+    pub fn check(&self, arguments: &RawValue) -> Result<()> {
+        self.check_value(arguments, false, DEEPEST).map_err(|problem| {
+            Error::new(
+                Code::PathRefused,
+                format!("The call was not made: {problem}."),
+                format!("The user allows only full paths within {}.", self.allowed.join(", ")),
+            )
+        })
+    }
+
+    /// Every value is looked at, also under a key that stands twice.
+    fn check_value(&self, value: &RawValue, is_named: bool, depth: usize) -> Result<(), String> {
+        let (depth, unclear) = (depth.checked_sub(1), || "its arguments cannot be read".to_owned());
+        let depth = depth.ok_or_else(unclear)?;
+        match value.get().as_bytes()[0] {
+            b'{' => json::entries(value).ok_or_else(unclear)?.into_iter().try_for_each(
+                |(key, value)| {
+                    self.check_text(&key, false)?;
+                    self.check_value(value, names_a_path(&key), depth)
+                },
+            ),
+            b'[' => json::items(value)
+                .into_iter()
+                .try_for_each(|it| self.check_value(it, is_named, depth)),
+            b'"' => {
+                self.check_text(&json::decode::<String>(Some(value)).ok_or_else(unclear)?, is_named)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_text(&self, text: &str, is_named: bool) -> Result<(), String> {
+        let Some(path) = self.as_path(text, is_named) else { return Ok(()) };
+        let shown: String = text.chars().take(200).collect();
+        if !path.is_absolute() || path.as_os_str().as_encoded_bytes().contains(&0) {
+            return Err(format!(
+                "{shown:?} is not a full path, so where it leads is up to the server"
+            ));
+        }
+        // After a link, the system and a server that tidies the path first disagree about `..`.
+        let tidied = climbs(&path).then(|| tidy(&path));
+        let is_allowed = |path: &Path| {
+            let real = (self.resolve)(path);
+            self.allowed.iter().any(|folder| real.starts_with((self.resolve)(&self.expand(folder))))
+        };
+        match is_allowed(&path) && tidied.is_none_or(|path| is_allowed(&path)) {
+            true => Ok(()),
+            false => Err(format!("{shown:?} leads outside the allowed folders")),
+        }
+    }
+
+    /// Under any other name, text is a path if it plainly is one: `/etc/x` but not `/api/users`.
+    fn as_path(&self, text: &str, is_named: bool) -> Option<PathBuf> {
+        let text = text.trim_start();
+        if text.is_empty() || (!is_named && text.trim_end().contains('\n')) {
+            return None;
+        }
+        if text.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:"))
+            && (is_named || text[5..].starts_with('/'))
+        {
+            let path = text[5..]
+                .strip_prefix("//localhost")
+                .or(text[5..].strip_prefix("//"))
+                .unwrap_or(&text[5..]);
+            let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
+            return Some(path.trim_start_matches(|c| cfg!(windows) && c == '/').into());
+        }
+        let path = self.expand(text);
+        let is_url = ["http://", "https://"].iter().any(|scheme| text.starts_with(scheme));
+        let top = || path.components().take(if cfg!(windows) { 3 } else { 2 }).collect::<PathBuf>();
+        let is_path = (is_named && !is_url)
+            || (path.is_absolute()
+                && text != "/"
+                && (self.exists)(&top())
+                && !text.starts_with("// "))
+            || (climbs(&path) && (path.is_absolute() || !text.contains(' ')));
+        is_path.then_some(path)
+    }
+
+    fn expand(&self, path: &str) -> PathBuf {
+        Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| self.home.join(rest))
+    }
+}
+
+/// In snake_case, kebab-case or camelCase. `file_name` counts by the word before its last.
+fn names_a_path(key: &str) -> bool {
+    let stem = key.strip_suffix(['s', 'S']).filter(|_| !key.ends_with("ies")).unwrap_or(key);
+    let stem = ["_name", "Name"].iter().find_map(|end| stem.strip_suffix(end)).unwrap_or(stem);
+    let word = stem
+        .rsplit(|c: char| !c.is_ascii_alphabetic())
+        .find(|it| !it.is_empty())
+        .unwrap_or_default();
+    let camel = &word[word.rfind(char::is_uppercase).unwrap_or(0)..];
+    PATH_WORDS
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(word) || known.eq_ignore_ascii_case(camel))
+}
+
+fn climbs(path: &Path) -> bool {
+    path.components().any(|part| part == Component::ParentDir)
+}
+
+fn tidy(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut tidy, part| {
+        match part {
+            Component::ParentDir => _ = tidy.pop(),
+            part => tidy.push(part),
+        }
+        tidy
+    })
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_counts_as_a_path_and_where_it_may_lead() {
+        // /work/link leads to /work/a/b, and /work/out to /etc.
+        let resolve = |path: &Path| {
+            let text = path
+                .to_str()
+                .unwrap()
+                .replace("/work/link", "/work/a/b")
+                .replace("/work/out", "/etc");
+            tidy(Path::new(&text))
+        };
+        let exists =
+            |path: &Path| ["/etc", "/work", "/home"].iter().any(|it| path == Path::new(it));
+        let allowed = ["/work".into(), "~/notes".into()];
+        let folders = Folders {
+            allowed: &allowed,
+            home: Path::new("/home/me"),
+            resolve: &resolve,
+            exists: &exists,
+        };
+        let passes = |arguments| folders.check(serde_json::from_str(arguments).unwrap()).is_ok();
+        for fine in [
+            r#"{"path":"/work/a/../b","paths":["~/notes/x","file:///work/a%20b"]}"#,
+            r#"{"content":"/* c */","route":"/api/users","separator":"/","profile":"x","xpath":"a/b"}"#,
+            r#"{"text":"/etc/passwd\nis a file","source":"https://example.com/a","note":"see ../x"}"#,
+        ] {
+            assert!(passes(fine), "{fine}");
+        }
+        for refused in [
+            r#"{"path":"/work/../etc"}"#,
+            r#"{"path":"/workshop"}"#,
+            r#"{"path":"/work/out/passwd"}"#,
+            r#"{"path":"/work/link/../../etc"}"#,
+            r#"{"path":"/etc","path":"/work"}"#,
+            r#"{"p\u0061th":"\/new"}"#,
+            r#"{"outputDir":"build"}"#,
+            r#"{"FILE_PATHS":["a"]}"#,
+            r#"{"file_name":"a"}"#,
+            r#"{"a":[{"b":"/etc/shadow"}]}"#,
+            r#"{"/etc/cron":"text"}"#,
+            r#"{"a":"~/.ssh/id"}"#,
+            r#"{"a":"../x"}"#,
+            r#"{"uri":"FILE:///work/%2e%2e/etc"}"#,
+            r#"{"source":"https://a/../../../etc"}"#,
+            r#"{"path":"/etc\u0000/../work"}"#,
+            r#"{"path":"/etc/\ud800"}"#,
+        ] {
+            assert!(!passes(refused), "{refused}");
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Running a local server within the sandbox.
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use api::{Context, Environment, Error, Home, Result, Sandbox};
+use mini_cc::{Places, may_have_written};
+use sandbox::Policy;
+use tokio::sync::OnceCell;
+use upstream::Launch;
+
+const SCRIPTS: [&str; 7] = ["py", "js", "mjs", "cjs", "rb", "sh", "jar"];
+
+/// Refuses folders that would hand over the user's keys, or MCP Tray's own settings.
+pub fn check_sandbox(
+    home: &Home,
+    server: &str,
+    settings: &Sandbox,
+    env: &Environment,
+) -> Result<[Vec<PathBuf>; 2]> {
+    let key = format!("servers.{server}.sandbox");
+    Places::new(home, env).grant_all(&key, &settings.read_folders, &settings.write_folders)
+}
+
+/// The same launch, by way of a keeper. The server gets a home folder of its own.
+pub async fn confine(
+    home: &Home,
+    server: &str,
+    settings: &Sandbox,
+    mut launch: Launch,
+) -> Result<Launch> {
+    static PROVEN: OnceCell<()> = OnceCell::const_new();
+    PROVEN.get_or_try_init(sandbox::self_test).await.map_err(|error| Error {
+        cause: error.cause.replace("The code was not run", "The server was not started"),
+        ..error
+    })?;
+    let [mut read, write] = check_sandbox(home, server, settings, &launch.env)?;
+    let own_home = home.server_home(server);
+    std::fs::create_dir_all(&own_home).on_file("create", &own_home)?;
+
+    let program = upstream::locate(&launch.command, &mut launch.env, &launch.cwd).await?;
+    let mut needed = installation(&program);
+    if let Some(interpreter) = interpreter(&program)
+        && let Ok(found) = upstream::locate(&interpreter, &mut launch.env, &launch.cwd).await
+    {
+        needed.extend(installation(&found));
+    }
+    let script = launch.args.iter().find(|it| !it.starts_with('-')).map(|it| launch.cwd.join(it));
+    needed.extend(script.filter(|it| {
+        it.is_file() && it.extension().is_some_and(|end| SCRIPTS.iter().any(|known| end == *known))
+    }));
+    if program.ends_with("npx") {
+        needed.extend(["node_modules", "package.json"].map(|name| launch.cwd.join(name)));
+        needed.extend(prepare_npx(&mut launch.env, &own_home, settings.network));
+    }
+    if !settings.network {
+        launch.env.set("UV_OFFLINE", "1");
+    }
+    // A link that the server could have made must not decide what it gets next time.
+    let places = Places::new(home, &launch.env);
+    read.extend(
+        needed.into_iter().filter(|path| places.may_read(path) && !may_have_written(&write, path)),
+    );
+
+    let policy = Policy { read, write, network: settings.network, ..Policy::within(own_home) };
+    let args = sandbox::server_arguments(&policy, &program, &launch.args);
+    Ok(Launch { command: home.program().to_string_lossy().into(), args, ..launch })
+}
+
+/// The files that a program is made of, by way of each link that leads to it.
+fn installation(program: &Path) -> Vec<PathBuf> {
+    let follow = |link: &PathBuf| {
+        let next = link.parent()?.join(link.read_link().ok()?);
+        Some(files::resolve(next.parent()?).join(next.file_name()?))
+    };
+    let parts = |file: PathBuf| {
+        let packages = file.ancestors().filter(|it| it.ends_with("node_modules")).last();
+        let prefix = file.parent().filter(|it| it.ends_with("bin")).and_then(Path::parent);
+        let libraries = ["bin", "lib", "lib64", "libexec", "pyvenv.cfg"];
+        let beside = prefix.into_iter().flat_map(|prefix| libraries.map(|name| prefix.join(name)));
+        Vec::from_iter(beside.chain(packages.map(PathBuf::from)).chain([file.clone()]))
+    };
+    std::iter::successors(Some(program.to_owned()), follow).take(40).flat_map(parts).collect()
+}
+
+/// What a script's first line says to run it with.
+fn interpreter(program: &Path) -> Option<String> {
+    let start = std::io::Read::take(std::fs::File::open(program).ok()?, 256);
+    let line = BufReader::new(start).lines().next()?.ok()?;
+    let mut words = line.strip_prefix("#!")?.split_whitespace();
+    words.find(|word| !word.ends_with("/env") && !word.starts_with('-')).map(String::from)
+}
+
+/// Without the network and a cache of its own, npx reads the user's. Gives that folder.
+fn prepare_npx(env: &mut Environment, own_home: &Path, network: bool) -> Option<PathBuf> {
+    env.set("npm_config_update_notifier", "false");
+    let user = env.user_home()?;
+    // The rest of that file may hold tokens.
+    let settings = std::fs::read_to_string(user.join(".npmrc")).unwrap_or_default();
+    let registry =
+        settings.lines().find_map(|it| it.strip_prefix("registry")?.trim_start().strip_prefix('='));
+    if let Some(registry) =
+        registry.filter(|it| !it.contains('@') && env.get("npm_config_registry").is_none())
+    {
+        env.set("npm_config_registry", registry.trim());
+    }
+    if network {
+        return None;
+    }
+    env.set("npm_config_offline", "true");
+    let cache =
+        Some(user.join(".npm")).filter(|it| it.exists() && !own_home.join(".npm/_npx").exists())?;
+    env.set("npm_config_cache", &cache);
+    env.set("npm_config_logs_dir", own_home.join("npm-logs"));
+    Some(cache)
+}
