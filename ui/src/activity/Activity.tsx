@@ -54,10 +54,11 @@ export function Activity({ calls, filter, onFilter, selected, onSelect }: Props)
             <label className="row muted" title="Also show handshakes, lists and pings">
               <input
                 type="checkbox"
+                aria-label="Protocol"
                 checked={filter.protocol}
                 onChange={(event) => onFilter({ ...filter, protocol: event.target.checked })}
               />
-              Protocol
+              <span>Protocol</span>
             </label>
           </div>
           {problem && (

@@ -6,7 +6,7 @@ import { hubQuery } from "../hub/queries";
 import type { Filter } from "./feed";
 
 const MINUTE = 60_000;
-const TICKS = 4;
+const TICKS = 3;
 
 interface Props {
   filter: Filter;

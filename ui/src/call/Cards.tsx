@@ -1,9 +1,10 @@
 import { type ReactElement, useMemo } from "react";
 
 import { Fold } from "../components/Fold";
-import { bytes, clientName, duration } from "../components/format";
+import { bytes, clientName, dateAndTime, duration } from "../components/format";
+import { Problem } from "../components/Notice";
 import { Text } from "../components/Text";
-import type { CallDetail, CallSummary } from "../hub/types";
+import type { CallDetail, CallSummary, HubError, Outcome } from "../hub/types";
 import { Code } from "../payload/Code";
 import { Json } from "../payload/json";
 import { Arguments, Result } from "../payload/Payload";
@@ -12,17 +13,28 @@ import { Failure } from "./Failure";
 import { argumentsOf } from "./messages";
 import { Notifications } from "./Notifications";
 
+const WAITS: Partial<Record<Outcome, string>> = {
+  pending: "Waiting for the answer…",
+  held: "Waiting for you to allow it.",
+};
+
 export function Cards({ detail }: { detail: CallDetail }): ReactElement {
   const { call, request, reply, notifications } = detail;
   const passed = useMemo(() => argumentsOf(call.method, request), [call.method, request]);
   const answer = useMemo(() => new Json(reply ?? "{}"), [reply]);
   const [result, structured] = [answer.at("result"), answer.at("result", "structuredContent")];
   const error = answer.at("error")?.text === "null" ? undefined : answer.at("error");
+  const denial = call.outcome === "denied" ? result?.at("_meta", "mcp-tray/error") : undefined;
   return (
     <>
       {(error || call.outcome === "interrupted") && (
         <div className="padded">
           <Failure key={call.id} error={error} />
+        </div>
+      )}
+      {denial && (
+        <div className="padded">
+          <Problem error={JSON.parse(denial.text) as HubError} />
         </div>
       )}
       <Fold title="Arguments">
@@ -34,12 +46,10 @@ export function Cards({ detail }: { detail: CallDetail }): ReactElement {
         </Fold>
       )}
       <Fold title="Result">
-        {result ? (
+        {result && !denial ? (
           <Result key={call.id} value={result} />
         ) : (
-          <p className="muted">
-            {call.outcome === "pending" ? "Waiting for the answer…" : "None."}
-          </p>
+          <p className="muted">{WAITS[call.outcome] ?? "None."}</p>
         )}
       </Fold>
       {structured && (
@@ -66,7 +76,7 @@ function Facts({ call }: { call: CallSummary }): ReactElement {
     From: ends[call.from_server ? 1 : 0],
     To: ends[call.from_server ? 0 : 1],
     Method: call.method,
-    Started: new Date(call.time).toLocaleString(),
+    Started: dateAndTime(call.time),
     Took: duration(call.duration_ms),
     Returned: bytes(call.reply_bytes),
     Number: String(call.id),

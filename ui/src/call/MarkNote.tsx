@@ -7,7 +7,7 @@ import type { Mark } from "../hub/types";
 import { setMark } from "./useActions";
 
 export function MarkNote({ id, mark }: { id: number; mark: Mark }): ReactElement {
-  const save = useMutation({ mutationFn: (note: string) => setMark(id, { ...mark, note }) });
+  const save = useMutation({ mutationFn: (note: string) => setMark(id, mark.flagged, note) });
   return (
     <div className={mark.flagged ? "mark flagged stack" : "mark stack"}>
       <label className="row">

@@ -30,6 +30,8 @@ export function Notifications({ list }: { list: Json }): ReactElement {
 }
 
 function describe(entry: Json): [kind: string, text: string] {
+  const remark = entry.at("guard")?.string;
+  if (remark) return ["guard", remark];
   const leftOut = entry.at("left_out");
   if (leftOut) return ["", `${count(Number(leftOut.text), "more message")}, not kept`];
   const [progress, total, message, level, data] = ["progress", "total", "message", "level", "data"]

@@ -1,21 +1,37 @@
-import { Cable, Check, Copy, EyeOff, Flag, FlagOff, FlaskConical, ListFilter } from "lucide-react";
+import {
+  Cable,
+  Check,
+  Copy,
+  EyeOff,
+  Fence,
+  Flag,
+  FlagOff,
+  FlaskConical,
+  ListFilter,
+} from "lucide-react";
 
 import type { Action } from "../components/Menu";
 import { term } from "../filter/terms";
 import { ask } from "../hub/client";
-import type { CallDetail, CallSummary, Mark } from "../hub/types";
+import type { CallDetail, CallSummary } from "../hub/types";
 import { useNavigation } from "../shell/navigation";
 import { argumentsOf } from "./messages";
 
-export const setMark = (id: number, mark: Mark | null): Promise<null> =>
-  ask("MarkCall", { id, mark });
+/** Without `flagged`, takes the mark off. Without `note`, keeps the one that is there. */
+export const setMark = (
+  id: number,
+  flagged: boolean | null,
+  note: string | null = null,
+): Promise<null> => ask("MarkCall", { id, flagged, note });
 
-/** Flags a call, keeping its note, or takes the flag off. */
-export const toggleFlag = ({ id, mark }: CallSummary): void =>
-  void setMark(id, mark?.flagged ? null : { flagged: true, note: mark?.note ?? "" });
+/** A note is not lost to a key press: a call that has one stays marked. */
+function toggle({ id, mark }: CallSummary, flagged: boolean): void {
+  const off = mark?.note ? false : null;
+  void setMark(id, mark?.flagged === flagged ? off : flagged);
+}
 
-export const toggleReviewed = ({ id, mark }: CallSummary): void =>
-  void setMark(id, mark?.flagged === false ? null : { flagged: false, note: mark?.note ?? "" });
+export const toggleFlag = (call: CallSummary): void => toggle(call, true);
+export const toggleReviewed = (call: CallSummary): void => toggle(call, false);
 
 /** What can be done with a call, from its row and from its pane. */
 export function useActions({ call, request, reply }: CallDetail): Action[][] {
@@ -33,6 +49,11 @@ export function useActions({ call, request, reply }: CallDetail): Action[][] {
     icon: FlaskConical,
     run: () => go.inspect({ server, tool: subject, arguments: passed() }),
   };
+  const rule = (label: string, action: "ask" | "deny"): Action => ({
+    label,
+    icon: Fence,
+    run: () => go.guard({ server, draft: [{ glob: subject, client: null, action }] }),
+  });
   const flag = (): void => {
     toggleFlag(call);
     go.showCall(id);
@@ -53,18 +74,29 @@ export function useActions({ call, request, reply }: CallDetail): Action[][] {
         icon: ListFilter,
         run: () => go.narrow(term(kind, subject)),
       },
-      { label: `Hide this ${kind}`, icon: EyeOff, run: () => go.narrow(`-${term(kind, subject)}`) },
-    ],
-    tool === null ? [] : [inspect],
-    [
       {
-        label: mark?.flagged === false ? "Mark as not reviewed" : "Mark as reviewed",
-        icon: Check,
-        run: () => toggleReviewed(call),
+        label: `Hide this ${kind}`,
+        icon: EyeOff,
+        run: () => go.narrow(`-${term(kind, subject)}`),
       },
-      mark?.flagged
-        ? { label: "Remove the flag", icon: FlagOff, run: () => toggleFlag(call) }
-        : { label: "Flag with a note", icon: Flag, run: flag },
+    ],
+    tool === null
+      ? []
+      : [inspect, rule("Ask before this tool…", "ask"), rule("Deny this tool…", "deny")],
+    [
+      ...(mark?.flagged === false
+        ? []
+        : [{ label: "Mark as reviewed", icon: Check, run: () => toggleReviewed(call) }]),
+      ...(mark?.flagged ? [] : [{ label: "Flag with a note", icon: Flag, run: flag }]),
+      ...(mark
+        ? [
+            {
+              label: "Remove the mark and its note",
+              icon: FlagOff,
+              run: () => void setMark(id, null),
+            },
+          ]
+        : []),
     ],
   ];
 }

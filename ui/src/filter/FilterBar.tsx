@@ -4,6 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Search, X } from "lucide-react";
 import { type KeyboardEvent, type ReactElement, useEffect, useRef, useState } from "react";
 
+import { clientName } from "../components/format";
 import { Text } from "../components/Text";
 import { hubQuery } from "../hub/queries";
 import { finish, join, split } from "./terms";
@@ -116,11 +117,17 @@ export function FilterBar({ query, onChange }: Props): ReactElement {
               <span className="grow clip">
                 <Text>{text}</Text>
               </span>
-              <span className="muted">{hint}</span>
+              <span className="muted">{hint || otherName(text)}</span>
             </li>
           ))}
         </ul>
       )}
     </div>
   );
+}
+
+/** What the list calls a client, where that is not the name that it gave. */
+function otherName(term: string): string {
+  const [, name = ""] = /^-?client:(.*)/.exec(term) ?? [];
+  return clientName(name) === name ? "" : clientName(name);
 }

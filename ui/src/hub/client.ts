@@ -23,11 +23,13 @@ export const exportCalls = (filter: object, onProgress: (saving: Saving) => void
   invoke("export", { ...filter, progress: new Channel(onProgress) });
 export const quit = (): Promise<void> => invoke("quit");
 
-/** Hears of each call that is picked in the tray. Returns a function that stops hearing. */
-export function onCallWanted(show: (id: number) => void): () => void {
+type Place = { call: number } | { guard: string };
+
+/** Hears of each place that is picked in the tray. Returns a function that stops hearing. */
+export function onPlaceWanted(show: (place: Place) => void): () => void {
   const collect = async (): Promise<void> => {
-    const id = await invoke<number | null>("take_wanted_call");
-    if (id !== null) show(id);
+    const place = await invoke<Place | null>("take_wanted_place");
+    if (place) show(place);
   };
   const listening = listen("raised", () => void collect());
   void listening.then(collect);

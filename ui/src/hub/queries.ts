@@ -55,7 +55,7 @@ const refreshCall = paced("GetCall", 100);
 const figures = (["GetTimeline", "GetOverview", "GetNews"] as const).map((it) => paced(it, 1000));
 
 observe((event) => {
-  if (["servers", "settings", "clients"].includes(event.changed)) refresh("ListChanges");
+  if (["servers", "settings", "clients", "tools"].includes(event.changed)) refresh("ListChanges");
   switch (event.changed) {
     case "everything":
       return refresh();
@@ -68,7 +68,14 @@ observe((event) => {
     case "settings":
       refresh("GetStatus");
       refresh("ListFilters");
+      refresh("GetGuard");
       return refresh("InspectMiniCc");
+    case "approvals":
+      return refresh("ListApprovals");
+    case "tools":
+      refresh("ListServers");
+      refresh("GetGuard");
+      return refresh("ListToolChanges");
     case "clients":
       return refresh("ListClients");
     case "calls":

@@ -1,7 +1,14 @@
 // Generated from the api crate by `UPDATE_TYPES=1 cargo test`. Do not edit.
 
+export type AcceptTools = { server: string, changes: Array<string>, };
+export type Action = "allow" | "ask" | "deny";
 export type AddRemoteServer = { name: string, url: string, headers: { [key in string]: string }, };
 export type AddServer = { name: string, command: Array<string>, env: { [key in string]: string }, cwd: string | null, };
+export type Approval = { id: number, client: string, server: string, tool: string, 
+/**
+ * JSON text, masked as in the log and never cut.
+ */
+arguments: string, rule: string, expires: string, };
 export type AwaitClientExit = { client: string, };
 export type AwaitSignIn = { server: string, };
 export type BeginSignIn = { server: string, };
@@ -38,7 +45,7 @@ entries: Array<EntryChange>,
  */
 not_covered: string, warnings: Array<string>, error: HubError | null, };
 export type ClientState = "not_found" | "not_installed" | "partial" | "installed" | "unreadable";
-export type Code = "invalid_input" | "limit_exceeded" | "file_access" | "config_invalid" | "hub_unavailable" | "hub_lost" | "hub_outdated" | "unknown_server" | "server_exists" | "server_stopped" | "command_not_found" | "server_failed" | "server_restarted" | "server_refused" | "call_timed_out" | "remote_unreachable" | "remote_refused" | "connection_lost" | "certificate_untrusted" | "proxy_failed" | "sign_in_required" | "sign_in_failed" | "endpoint_unavailable" | "unauthorized" | "silent_handshake" | "wrong_transport" | "version_mismatch" | "stdout_pollution" | "invalid_tool_schema" | "variable_missing" | "relative_path" | "stale_entry" | "invalid_message" | "audit_unavailable" | "export_failed" | "keyring_absent" | "keyring_locked" | "secret_missing" | "unknown_client" | "client_running" | "client_config_invalid" | "sandbox_unavailable" | "interpreter_missing" | "workdir_refused";
+export type Code = "invalid_input" | "limit_exceeded" | "file_access" | "config_invalid" | "hub_unavailable" | "hub_lost" | "hub_outdated" | "unknown_server" | "server_exists" | "server_stopped" | "command_not_found" | "server_failed" | "server_restarted" | "server_refused" | "call_timed_out" | "remote_unreachable" | "remote_refused" | "connection_lost" | "certificate_untrusted" | "proxy_failed" | "sign_in_required" | "sign_in_failed" | "endpoint_unavailable" | "unauthorized" | "silent_handshake" | "wrong_transport" | "version_mismatch" | "stdout_pollution" | "invalid_tool_schema" | "variable_missing" | "relative_path" | "stale_entry" | "invalid_message" | "rule_denied" | "not_approved" | "not_held" | "rate_limited" | "arguments_refused" | "path_refused" | "tool_changed" | "audit_unavailable" | "export_failed" | "keyring_absent" | "keyring_locked" | "secret_missing" | "unknown_client" | "client_running" | "client_config_invalid" | "sandbox_unavailable" | "interpreter_missing" | "workdir_refused";
 export type Confinement = { attempt: string, refused: boolean, };
 export type Connect = { server: string, 
 /**
@@ -48,6 +55,8 @@ command: Array<string>, };
 export type Control = "start" | "stop" | "restart";
 export type ControlServer = { name: string, action: Control, };
 export type CreateToken = { name: string, };
+export type Decide = { id: number, decision: Decision, };
+export type Decision = "allow_once" | "always_allow" | "deny";
 export type Diagnose = { server: string | null, };
 export type EntryAction = "add" | "wrap" | "mend" | "keep" | "skip" | "restore" | "remove";
 export type EntryChange = { 
@@ -64,7 +73,7 @@ command: Array<string>,
  */
 secrets: Array<string>, note: string | null, };
 export type EraseCalls = { query: string, dry_run: boolean, };
-export type Event = { "changed": "everything" } | { "changed": "servers" } | { "changed": "settings" } | { "changed": "clients" } | { "changed": "log", server: string, } | { "changed": "calls", ids: Array<number>, };
+export type Event = { "changed": "everything" } | { "changed": "servers" } | { "changed": "settings" } | { "changed": "clients" } | { "changed": "approvals" } | { "changed": "tools", server: string, } | { "changed": "log", server: string, } | { "changed": "calls", ids: Array<number>, };
 export type ExportFormat = "csv" | "jsonl" | "html";
 export type Figures = { 
 /**
@@ -90,11 +99,47 @@ export type Finding = { subject: string,
 detail: string, fault: HubError | null, };
 export type Flaw = { call: number | null, text: string, };
 export type GetCall = { id: number, };
+export type GetGuard = { server: string, client: string | null, draft: Array<RuleEdit>, };
 export type GetNews = { since: string, };
 export type GetOverview = { query: string, };
 export type GetServerLog = { name: string, };
 export type GetStatus = Record<symbol, never>;
 export type GetTimeline = { query: string, protocol: boolean, };
+export type Guard = { 
+/**
+ * By tool glob.
+ */
+rules: { [key in string]: Action }, 
+/**
+ * By client, then tool glob.
+ */
+client_rules: { [key in string]: { [key in string]: Action } }, 
+/**
+ * For tools that are not marked as read-only.
+ */
+writes: Action, rate_limit: Rate | null, 
+/**
+ * By tool glob.
+ */
+tool_rate_limits: { [key in string]: Rate }, check_arguments: boolean, allowed_folders: Array<string>, result_limit_kb: number | null, result_masks: Array<Mask>, hold_changed_tools: boolean, sandbox: Sandbox, };
+export type GuardInfo = { guard: Guard, 
+/**
+ * Those that it was last seen to have.
+ */
+tools: Array<GuardedTool>, 
+/**
+ * Those that have called it, or have rules.
+ */
+clients: Array<string>, 
+/**
+ * Calls on record that the draft is stricter with than today's rules.
+ */
+would_stop: Array<Stopped>, };
+export type GuardedTool = { name: string, description: string, read_only: boolean, action: Action, 
+/**
+ * The rule that decides, in words.
+ */
+rule: string | null, };
 export type HubError = { code: Code, cause: string, fix: string, };
 export type HubStatus = { pid: number, version: string, home: string, connections: number, 
 /**
@@ -124,6 +169,7 @@ program: string | null,
  * The well-known ones that it has.
  */
 packages: Array<string>, error: HubError | null, };
+export type ListApprovals = Record<symbol, never>;
 export type ListCalls = { query: string, 
 /**
  * Include handshakes, lists and pings.
@@ -137,10 +183,12 @@ export type ListChanges = { limit: number, };
 export type ListClients = Record<symbol, never>;
 export type ListFilters = Record<symbol, never>;
 export type ListServers = { measure: boolean, };
+export type ListToolChanges = { server: string, };
 export type ListTools = { client: string, server: string, };
 export type ListWords = { query: string, };
 export type Mark = { flagged: boolean, note: string, };
-export type MarkCall = { id: number, mark: Mark | null, };
+export type MarkCall = { id: number, flagged: boolean | null, note: string | null, };
+export type Mask = "keys" | "phones" | "chinese_ids" | "cards" | "emails" | "patterns";
 export type MiniCcInfo = { 
 /**
  * Empty if the settings name a folder that is refused.
@@ -167,11 +215,14 @@ export type Notes = { notes: Array<string>, warnings: Array<string>, };
 export type Operation = "install" | "uninstall";
 export type Outcome = "pending" | "held" | "ok" | "error" | "input_required" | "denied" | "cancelled" | "interrupted";
 export type Overview = { total: Figures, servers: Array<Figures>, tools: Array<Figures>, clients: Array<Figures>, };
+export type Rate = string;
 export type ReadLog = { query: string, after: number, limit: number, follow: boolean, };
 export type RemoveSecret = { server: string, key: string, };
 export type RemoveServer = { name: string, };
 export type RevokeToken = { name: string, };
+export type RuleEdit = { glob: string, client: string | null, action: Action | null, };
 export type RunSample = { client: string, };
+export type Sandbox = { enabled: boolean, read_folders: Array<string>, write_folders: Array<string>, network: boolean, };
 export type SaveFilter = { name: string, query: string | null, };
 export type SaveLog = { query: string, protocol: boolean, format: ExportFormat, path: string, };
 export type Saving = { calls: number, is_done: boolean, };
@@ -205,14 +256,24 @@ memory_bytes: number | null,
  */
 restarts: number, 
 /**
+ * Tools whose definitions have changed, and await review.
+ */
+changed_tools: number, confined: boolean, 
+/**
  * Why it is failing.
  */
 error: HubError | null, log_file: string, };
 export type ServerState = "idle" | "starting" | "running" | "failing" | "stopped";
-export type SetOption = { key: string, value: string, };
+export type SetOption = { key: string, value: string | null, };
+export type SetRules = { server: string, edits: Array<RuleEdit>, };
 export type SetSecret = { server: string, key: string, value: string, };
 export type SignOut = { server: string, };
 export type StopHub = Record<symbol, never>;
+export type Stopped = { tool: string, client: string, action: Action, calls: number, 
+/**
+ * The terms that select them.
+ */
+query: string, };
 export type SuggestTerms = { typed: string, };
 export type Suggestion = { 
 /**
@@ -224,6 +285,16 @@ export type Timeline = { start: number, step: number, calls: Array<number>, fail
  * Earlier calls match too, but counting them would mean reading each.
  */
 is_partial: boolean, };
+export type ToolChange = { tool: string, kind: ToolChangeKind, 
+/**
+ * Lines that start with a space, `-` or `+`. Invisible characters are spelled out.
+ */
+diff: Array<string>, 
+/**
+ * Names this very change, so that accepting it accepts no later one.
+ */
+id: string, };
+export type ToolChangeKind = "added" | "changed" | "removed";
 export type ToolResult = { 
 /**
  * The server's `result`, as it sent it.
@@ -264,6 +335,12 @@ export interface Api {
   SetSecret: { request: SetSecret; reply: null };
   RemoveSecret: { request: RemoveSecret; reply: null };
   SetOption: { request: SetOption; reply: null };
+  GetGuard: { request: GetGuard; reply: GuardInfo };
+  SetRules: { request: SetRules; reply: null };
+  ListApprovals: { request: ListApprovals; reply: Array<Approval> };
+  Decide: { request: Decide; reply: null };
+  ListToolChanges: { request: ListToolChanges; reply: Array<ToolChange> };
+  AcceptTools: { request: AcceptTools; reply: null };
   CallTool: { request: CallTool; reply: ToolResult };
   ListTools: { request: ListTools; reply: Array<string> };
   RunSample: { request: RunSample; reply: ToolResult };

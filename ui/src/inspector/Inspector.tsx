@@ -5,6 +5,7 @@ import type { ReactElement } from "react";
 
 import { Problem } from "../components/Notice";
 import { Page } from "../components/Page";
+import { ServerPicker } from "../components/ServerPicker";
 import { Text } from "../components/Text";
 import { CLIENT } from "../hub/client";
 import { hubQuery } from "../hub/queries";
@@ -15,7 +16,6 @@ import { ToolTrial } from "./ToolTrial";
 export default function Inspector({ trial }: { trial: Trial }): ReactElement {
   const { inspect } = useNavigation();
   const { server } = trial;
-  const { data: servers } = useQuery(hubQuery("ListServers", { measure: false }));
   const { data, error, isPending } = useQuery(hubQuery("ListTools", { client: CLIENT, server }));
   const tools = new Map(
     data?.map((text) => new Json(text)).map((it) => [it.at("name")?.string ?? "", it]),
@@ -26,18 +26,7 @@ export default function Inspector({ trial }: { trial: Trial }): ReactElement {
       title="Inspector"
       about="Call a tool yourself. It really runs, and goes on record."
       className="inspector wide"
-      actions={
-        <select
-          className="field"
-          aria-label="Server"
-          value={server}
-          onChange={(event) => inspect({ server: event.target.value })}
-        >
-          {[...new Set([...(servers?.map(({ name }) => name) ?? []), server])].map((name) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
-      }
+      actions={<ServerPicker server={server} onChange={(other) => inspect({ server: other })} />}
     >
       {error && <Problem error={error} />}
       {!error && (

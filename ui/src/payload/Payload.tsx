@@ -23,11 +23,20 @@ export const Arguments = memo(function Arguments({ value }: { value: Json }): Re
   if (!value.isObject || value.entries.length > MOST_PARTS) return <Tree value={value} />;
   if (value.entries.length === 0) return <p className="muted">None.</p>;
   const language = value.at("language")?.string;
+  const fields = value.entries.map(([name, field]) => {
+    const text = field.string ?? field.text;
+    return {
+      name,
+      field,
+      text,
+      isBlock: name === "code" || text.length > 60 || text.includes("\n"),
+    };
+  });
+  // A path must not lie out of sight below a long text.
+  fields.sort((a, b) => Number(a.isBlock) - Number(b.isBlock));
   return (
     <dl className="fields">
-      {value.entries.map(([name, field], index) => {
-        const text = field.string ?? field.text;
-        const isBlock = name === "code" || text.length > 60 || text.includes("\n");
+      {fields.map(({ name, field, text, isBlock }, index) => {
         return (
           <div key={index} className={isBlock ? "block" : undefined}>
             <dt>
@@ -36,7 +45,7 @@ export const Arguments = memo(function Arguments({ value }: { value: Json }): Re
             <dd>
               {!isBlock ? (
                 <code>
-                  <Found>{text}</Found>
+                  <Found>{text.trim() ? text : field.text}</Found>
                 </code>
               ) : field.entries.length > 0 ? (
                 <Tree value={field} />

@@ -31,11 +31,15 @@ interface Props {
   onShowCalls: () => void;
 }
 
-function facts({ clients, up_since, memory_bytes, restarts }: ServerInfo, now: number): string {
+function facts(
+  { clients, up_since, memory_bytes, restarts, confined }: ServerInfo,
+  now: number,
+): string {
   const all = [
     [...new Set(clients)].map(clientName).join(", "),
     up_since && `up ${age(now - Date.parse(up_since))}`,
     memory_bytes && `${Math.round(memory_bytes / 2 ** 20)} MB`,
+    confined && "confined",
     restarts && count(restarts, "restart"),
   ];
   return all.filter(Boolean).join(" · ");

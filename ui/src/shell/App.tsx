@@ -10,13 +10,15 @@ import { Audit } from "../audit/Audit";
 import { Clients } from "../clients/Clients";
 import { Problem } from "../components/Notice";
 import { finish, join } from "../filter/terms";
-import { onCallWanted } from "../hub/client";
+import { GuardRails } from "../guard/GuardRails";
+import { HeldCalls } from "../guard/HeldCalls";
+import { onPlaceWanted } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 import { Overview } from "../overview/Overview";
 import { Servers } from "../servers/Servers";
 import { Welcome } from "../welcome/Welcome";
 import { HubDown } from "./HubDown";
-import { type Navigation, Navigator, type Trial } from "./navigation";
+import { type Guarding, type Navigation, Navigator, type Trial } from "./navigation";
 import { Sidebar, type View } from "./Sidebar";
 
 // Their editor is most of the code that the window could load.
@@ -30,6 +32,7 @@ export function App(): ReactElement {
   const [filter, setFilter] = useState(EVERY_CALL);
   const [selected, setSelected] = useState<number>();
   const [trial, setTrial] = useState<Trial>({ server: "mini-cc" });
+  const [guarding, setGuarding] = useState<Guarding>({ server: "mini-cc" });
   const status = useQuery(hubQuery("GetStatus", {}));
   const calls = useCalls(filter);
 
@@ -60,18 +63,31 @@ export function App(): ReactElement {
         setSelected(undefined);
       },
       narrow: (term) => filterBy((query) => [...finish(query), term]),
+      guard(wanted) {
+        setGuarding(wanted);
+        setView("Guard rails");
+      },
       inspect(wanted) {
         setTrial(wanted);
         setView("Inspector");
       },
     };
   }, []);
-  useEffect(() => onCallWanted(navigation.showCall), [navigation]);
+  useEffect(
+    () =>
+      onPlaceWanted((place) =>
+        "call" in place
+          ? navigation.showCall(place.call)
+          : navigation.guard({ server: place.guard }),
+      ),
+    [navigation],
+  );
 
   function content(): ReactElement | null {
     if (status.error) return <HubDown error={status.error} />;
     if (view === "Servers") return <Servers />;
     if (view === "Overview") return <Overview />;
+    if (view === "Guard rails") return <GuardRails key={guarding.server} {...guarding} />;
     if (view === "Inspector") return <Inspector trial={trial} />;
     if (view === "Clients") return <Clients />;
     if (view === "mini-cc") return <MiniCc />;
@@ -91,7 +107,12 @@ export function App(): ReactElement {
 
   return (
     <div className="shell">
-      <Sidebar view={view} onView={setView} hubIsDown={status.isError} />
+      <Sidebar
+        view={view}
+        onView={setView}
+        onReview={(server) => navigation.guard({ server })}
+        hubIsDown={status.isError}
+      />
       <main>
         {!status.error &&
           status.data?.problems.map((problem) => (
@@ -99,6 +120,7 @@ export function App(): ReactElement {
               <Problem error={problem} />
             </div>
           ))}
+        {!status.error && <HeldCalls selected={selected} />}
         <div className="view">
           <Navigator value={navigation}>
             <Suspense>{content()}</Suspense>

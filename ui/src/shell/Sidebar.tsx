@@ -4,11 +4,13 @@ import {
   AppWindow,
   ChartColumn,
   CircleX,
+  Fence,
   FlaskConical,
   Power,
   Server,
   ShieldCheck,
   SquareTerminal,
+  TriangleAlert,
 } from "lucide-react";
 import type { ReactElement } from "react";
 
@@ -22,6 +24,7 @@ const VIEWS = {
   Activity,
   Overview: ChartColumn,
   Servers: Server,
+  "Guard rails": Fence,
   Inspector: FlaskConical,
   Clients: AppWindow,
   "mini-cc": SquareTerminal,
@@ -32,28 +35,40 @@ export type View = keyof typeof VIEWS;
 interface Props {
   view: View;
   onView: (view: View) => void;
+  /** Leads to the changed tools of this server. */
+  onReview: (server: string) => void;
   hubIsDown: boolean;
 }
 
-export function Sidebar({ view, onView, hubIsDown }: Props): ReactElement {
+export function Sidebar({ view, onView, onReview, hubIsDown }: Props): ReactElement {
   const { data: servers } = useQuery(hubQuery("ListServers", { measure: false }));
   const failing = hubIsDown
     ? 0
     : (servers?.filter((server) => server.state === "failing").length ?? 0);
+  const changed = servers?.find((server) => server.changed_tools > 0);
   return (
     <nav className="sidebar" aria-label="Views">
       <div className="row brand">
-        <img src={icon} alt="" /> MCP Tray
+        <img src={icon} alt="" /> <span className="name">MCP Tray</span>
       </div>
       {Object.entries(VIEWS).map(([name, Icon]) => (
         <button
           key={name}
           className="quiet"
           aria-current={name === view ? "page" : undefined}
-          onClick={() => onView(name as View)}
+          title={name}
+          onClick={() =>
+            name === "Guard rails" && changed ? onReview(changed.name) : onView(name as View)
+          }
         >
           <Icon />
-          <span className="grow">{name}</span>
+          <span className="grow name">{name}</span>
+          {name === "Guard rails" && changed && (
+            <Status
+              look={{ icon: TriangleAlert, tone: "warn", label: "Tools have changed" }}
+              iconOnly
+            />
+          )}
           {name === "Servers" && failing > 0 && (
             <Status
               look={{ icon: CircleX, tone: "bad", label: `${count(failing, "server")} failing` }}
@@ -68,7 +83,7 @@ export function Sidebar({ view, onView, hubIsDown }: Props): ReactElement {
         title="Servers keep running, and calls stay on record"
         onClick={() => void quit()}
       >
-        <Power /> Quit
+        <Power /> <span className="name">Quit</span>
       </button>
     </nav>
   );

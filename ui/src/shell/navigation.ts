@@ -1,10 +1,18 @@
 import { createContext, useContext } from "react";
 
+import type { RuleEdit } from "../hub/types";
+
 /** A call to make again, or a tool to try. */
 export interface Trial {
   server: string;
   tool?: string;
   arguments?: string;
+}
+
+/** A server's guard rails, with rules that are not applied yet. */
+export interface Guarding {
+  server: string;
+  draft?: RuleEdit[];
 }
 
 /** How one view leads to another. */
@@ -14,6 +22,7 @@ export interface Navigation {
   /** Adds a term to the filter. */
   narrow: (term: string) => void;
   inspect: (trial: Trial) => void;
+  guard: (guarding: Guarding) => void;
 }
 
 export const Navigator = createContext<Navigation | undefined>(undefined);
