@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import audit
+import guard
 import live
 import relay
 import sandbox
@@ -12,6 +13,7 @@ from harness import scratch_machine
 
 BENCHMARKS = {
     "relay": relay.measure,
+    "guard": guard.measure,
     "sandbox": sandbox.measure,
     "audit": audit.measure,
     "live": live.measure,

@@ -7,6 +7,7 @@ mod cli;
 mod conformance;
 mod doctor;
 mod endpoint;
+mod guard;
 mod install;
 mod mini_cc;
 mod official;

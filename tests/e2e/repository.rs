@@ -19,6 +19,7 @@ fn crates_keep_their_boundaries() {
         ("mcp-tray-app", &["mcp-tray-hub", "rusqlite", "keyring"]),
         ("mcp-tray-relay", &["tokio", "rmcp"]),
         ("mcp-tray-redact", &["tokio"]),
+        ("mcp-tray-guard", &["tokio", "reqwest"]),
     ] {
         let used = dependencies(package);
         assert_eq!(used.iter().find(|name| forbidden.contains(&name.as_str())), None, "{package}");

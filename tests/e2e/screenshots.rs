@@ -161,6 +161,25 @@ fn screenshots() {
         shoot("inspector", "North");
         window.press("Activity");
 
+        world.ok(&["set", "servers.filesystem.writes", "ask"]);
+        let write = files.begin_call("write_file", json!({ "path": "reports/q4.md", "content": "# Q4\n\nEast leads with 39.9%, and South is last." }));
+        window.click("//*[@role='option'][.//*[@aria-label='Held']]");
+        shoot("held", "wants to call");
+        window.press("Deny");
+        files.reply(write);
+        shoot("denied", "[not_approved]");
+        window.click("//button[@aria-label='Actions']");
+        window.choose("Deny this tool…");
+        world.ok(&["rule", "filesystem", "move_*", "deny"]);
+        world.ok(&["set", "servers.filesystem.allowed_folders", "['~/Documents']"]);
+        shoot("guard-rails", "1 past call");
+        window.press("Discard");
+        world.ok(&["set", "servers.github.env.TYPE", "array"]);
+        github.request("tools/list", json!({}));
+        window.click("//*[@aria-label='Tools have changed']");
+        shoot("guard-changed", "1 tool changed");
+        window.press("Activity");
+
         let crash = github.begin_call("crash", json!({}));
         github.reply(crash);
         window.click("//*[@role='option'][contains(., 'crash')]");

@@ -77,7 +77,7 @@ impl World {
         assert!(self.command("sh").args(["-c", script]).output().unwrap().status.success());
     }
 
-    fn witness_file(&self) -> PathBuf {
+    pub fn witness_file(&self) -> PathBuf {
         self.home.with_file_name("witness")
     }
 
