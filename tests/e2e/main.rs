@@ -11,6 +11,7 @@ mod guard;
 mod install;
 mod mini_cc;
 mod official;
+mod real_clients;
 mod relay;
 mod remote;
 mod repository;

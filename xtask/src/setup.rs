@@ -39,6 +39,10 @@ pub fn for_testing() -> Result<()> {
     system_packages(&[BUILD_PACKAGES, TEST_PACKAGES].concat())?;
     node_packages()?;
     prometheus()?;
+    let clients = root().join("tests/clients");
+    when_changed("tests/clients/package-lock.json", &clients.join("node_modules"), || {
+        run(npm(&["ci"]).current_dir(&clients))
+    })?;
     for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         if output(&mut cargo(&[subcommand, "--version"])).is_none() {
             run(command("rustup").args(["component", "add", component]))?;

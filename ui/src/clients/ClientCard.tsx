@@ -65,7 +65,7 @@ export function ClientCard({ client }: { client: ClientInfo }): ReactElement {
           checks={change?.checks ?? []}
         />
       )}
-      <footer className="muted">{client.not_covered}</footer>
+      {client.not_covered && <footer className="muted">{client.not_covered}</footer>}
     </section>
   );
 }
@@ -120,7 +120,7 @@ function Report({ client: { name }, progress }: Props): ReactElement | null {
   if (progress?.step !== "done") return null;
   const label =
     progress.operation === "install"
-      ? `Done. Start ${name}, and its calls appear under Activity.`
+      ? `Done. Start or restart ${name}, and its calls appear under Activity.`
       : progress.change.warnings.length > 0
         ? "Done, with the exceptions below."
         : `Done. ${name} has its own entries and tokens back.`;

@@ -1,6 +1,8 @@
 /** What clients call themselves, where that is not what people call them. */
 const CLIENT_NAMES = new Map([
   ["claude-ai", "Claude Desktop"],
+  ["claude-code", "Claude Code"],
+  ["codex-mcp-client", "Codex"],
   ["mcp-tray", "MCP Tray"],
 ]);
 

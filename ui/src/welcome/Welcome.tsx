@@ -4,11 +4,11 @@ import type { ReactElement } from "react";
 
 import { ClientCards } from "../clients/Clients";
 import { Problem } from "../components/Notice";
-import { ask } from "../hub/client";
+import { ask, CLIENT } from "../hub/client";
 
 /** Stands in for Activity until a call is on record. */
 export function Welcome(): ReactElement {
-  const sample = useMutation({ mutationFn: () => ask("RunSample", { client: "mcp-tray" }) });
+  const sample = useMutation({ mutationFn: () => ask("RunSample", { client: CLIENT }) });
   return (
     <div className="page">
       <div className="stack">
@@ -19,7 +19,7 @@ export function Welcome(): ReactElement {
             code in a sandbox.
           </p>
         </header>
-        <ClientCards />
+        <ClientCards foundOnly />
         <section className="card">
           <div className="stack">
             <div className="row">

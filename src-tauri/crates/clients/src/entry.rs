@@ -4,22 +4,44 @@ use std::path::Path;
 
 use api::{EntryAction, EntryChange, Result};
 use config::Server;
-use jsonc_parser::ast::{Object, ObjectProp, StringLit, Value};
 use redact::MASK;
-use serde_json::json;
 
-use crate::document::{Document, span};
-use crate::splice::{Editor, Field, New};
+use crate::Client;
+use crate::client::Shape;
+use crate::document::{Document, Item, Node};
+use crate::editor::Editor;
+use crate::render::{Field, New};
+use crate::sections::Section;
+
+/// In some clients any of these wins over a command.
+const REMOTE_KEYS: [&str; 4] = ["url", "httpUrl", "serverUrl", "uri"];
 
 /// An entry that starts a local program.
 pub struct Entry<'a> {
     pub key: &'a str,
-    pub command: &'a StringLit<'a>,
-    pub args: Vec<&'a StringLit<'a>>,
-    /// The variables whose values are strings. Any other is the client's to judge.
-    pub env: Vec<(&'a str, &'a StringLit<'a>)>,
-    pub disabled: bool,
-    object: &'a Object<'a>,
+    pub label: String,
+    pub command: Literal<'a>,
+    pub args: Vec<Literal<'a>>,
+    /// The variables that may move. One that is no string, or that the client expands, stays.
+    pub env: Vec<(&'a str, Literal<'a>)>,
+    /// The client expands something in its command line.
+    pub has_placeholder: bool,
+    /// Whether it can be launched here as the client would.
+    pub can_be_checked: bool,
+    shape: &'a Shape,
+    object: &'a Node,
+}
+
+#[derive(Clone, Copy)]
+pub struct Literal<'a> {
+    pub value: &'a str,
+    pub node: &'a Node,
+}
+
+impl<'a> Literal<'a> {
+    fn of(node: &'a Node) -> Option<Self> {
+        Some(Self { value: node.text()?, node })
+    }
 }
 
 /// An entry's `connect NAME [-- COMMAND…]`.
@@ -53,41 +75,68 @@ impl Route {
 impl<'a> Entry<'a> {
     /// The inner error says why the entry cannot be routed.
     pub fn read(
-        property: &'a ObjectProp<'a>,
+        section: &Section<'a>,
+        item: &'a Item,
         document: &Document,
+        client: &'a Client,
     ) -> Result<Result<Self, &'static str>> {
-        let Value::Object(object) = &property.value else { return Ok(Err("It is not an object.")) };
-        document.check_unique(object)?;
-        let value = |key| object.get(key).map(|property| &property.value);
-        let Some(command) = object.get_string("command") else {
-            return Ok(Err(match value("url") {
-                Some(_) => "It is a remote server, and only local ones can be routed.",
-                None => "It has no command.",
-            }));
+        let (outer, shape) = (&item.node, &client.shape);
+        let object = outer.get("transport").filter(|it| it.is_map()).unwrap_or(outer);
+        let (command, env) = (object.get(shape.command), object.get(shape.env));
+        [outer, object].into_iter().chain(env).try_for_each(|map| document.check_unique(map))?;
+        let words = |list: &'a Node| {
+            list.is_list().then(|| list.items().iter().map(|it| Literal::of(&it.node)).collect())?
         };
-        if redact::is_secret("", &command.value) {
-            return Ok(Err("Its \"command\" holds a token. Move the arguments to \"args\"."));
-        }
-        let args = match value("args") {
-            Some(Value::Array(list)) => list.elements.iter().map(Value::as_string_lit).collect(),
-            Some(_) => None,
-            None => Some(Vec::new()),
+        let line: Option<Vec<_>> = match shape.args.map(|key| object.get(key)) {
+            Some(args) => args
+                .map_or(Some(Vec::new()), words)
+                .zip(command.and_then(Literal::of))
+                .map(|(args, command)| [vec![command], args].concat()),
+            None => command.and_then(words),
         };
-        let Some(args) = args else { return Ok(Err("Its \"args\" is not a list of strings.")) };
-        let env = match value("env") {
-            Some(Value::Object(env)) => document.check_unique(env).map(|()| &env.properties[..])?,
-            Some(_) => return Ok(Err("Its \"env\" is not an object.")),
-            None => &[],
+        let (command, args) = match line.as_deref() {
+            _ if outer.holds_fixed() => {
+                return Ok(Err(
+                    "It has an anchor, a block of text or dotted keys that cannot be edited in place.",
+                ));
+            }
+            _ if !outer.is_map() => return Ok(Err("It is not an object.")),
+            _ if REMOTE_KEYS.iter().any(|key| object.get(key).is_some()) => {
+                return Ok(Err("It is a remote server, and only local ones can be routed."));
+            }
+            _ if command.is_none_or(|it| it.text() == Some("")) => {
+                return Ok(Err("It has no command."));
+            }
+            _ if object.flag("sandboxEnabled") == Some(true) => {
+                return Ok(Err("The client's own sandbox would keep it from the hub."));
+            }
+            _ if env.is_some_and(|env| !env.is_map()) => {
+                return Ok(Err("Its variables are not an object."));
+            }
+            Some([command, ..]) if redact::is_secret("", command.value) => {
+                return Ok(Err("Its \"command\" holds a token. Move the arguments to \"args\"."));
+            }
+            Some([command, args @ ..]) => (*command, args.to_vec()),
+            _ => return Ok(Err("Its command and arguments are not all strings.")),
         };
+        let variables = env
+            .iter()
+            .flat_map(|env| env.items())
+            .filter_map(|it| Some((&*it.key, Literal::of(&it.node)?)));
+        let (expanded, env): (Vec<_>, _) = variables.partition(|(_, it)| client.expands(it.value));
+        let has_placeholder = line.iter().flatten().any(|word| client.expands(word.value));
+        let is_off = outer.flag("disabled") == Some(true) || outer.flag("enabled") == Some(false);
+        let needs_client = section.project.is_some()
+            || ["cwd", "envFile"].iter().any(|key| object.get(key).is_some());
         Ok(Ok(Self {
-            key: property.name.as_str(),
+            key: section.key_of(item),
+            label: section.label_of(item),
+            can_be_checked: !(is_off || needs_client || has_placeholder) && expanded.is_empty(),
             command,
             args,
-            env: env
-                .iter()
-                .filter_map(|item| Some((item.name.as_str(), item.value.as_string_lit()?)))
-                .collect(),
-            disabled: object.get_boolean("disabled").is_some_and(|flag| flag.value),
+            env,
+            has_placeholder,
+            shape,
             object,
         }))
     }
@@ -103,7 +152,7 @@ impl<'a> Entry<'a> {
     /// Where it leads, if it launches any `mcp-tray connect`.
     pub fn route(&self) -> Option<Route> {
         let is_ours =
-            Path::new(&*self.command.value).file_stem().is_some_and(|stem| stem == "mcp-tray");
+            Path::new(self.command.value).file_stem().is_some_and(|stem| stem == "mcp-tray");
         match &self.arg_values()[..] {
             [connect, server, rest @ ..] if is_ours && connect == "connect" => Some(match rest {
                 [dashes, inline @ ..] if dashes == "--" => {
@@ -125,15 +174,33 @@ impl<'a> Entry<'a> {
         unset: &[&str],
         set: &[(String, String)],
     ) {
-        let (mut remove, mut add) = (Vec::new(), Vec::<Field>::new());
-        editor.replace(span(self.command), json!(command).to_string());
-        match self.object.get_array("args") {
-            Some(list) if args.is_empty() && !editor.holds_comment(list) => remove.push("args"),
-            Some(list) => editor.set_list(list, args),
-            None => add.push(("args".into(), New::List(args.to_vec()))),
+        let (shape, mut remove, mut add) = (self.shape, Vec::new(), Vec::<Field>::new());
+        match (shape.args, self.object.get(shape.args.unwrap_or(shape.command))) {
+            (None, Some(list))
+                if self.arg_values().is_empty() || !args.ends_with(&self.arg_values()) =>
+            {
+                editor.set_list(list, &[&[command.into()], args].concat());
+            }
+            // The arguments stay in place, as they may hold a token.
+            (None, _) => editor.set_texts(
+                self.command.node,
+                &[&[command.into()], &args[..args.len() - self.args.len()]].concat(),
+            ),
+            (Some(key), list) => {
+                editor.set_text(self.command.node, command);
+                match list {
+                    Some(list)
+                        if args.is_empty() && !shape.needs_args && editor.can_remove(list) =>
+                    {
+                        remove.push(key)
+                    }
+                    Some(list) => editor.set_list(list, args),
+                    None => add.push((key.into(), New::texts(args))),
+                }
+            }
         }
 
-        let env = self.object.get_object("env");
+        let env = self.object.get(shape.env);
         let kept =
             |name: &str| env.is_some_and(|env| env.get(name).is_some()) && !unset.contains(&name);
         let set: Vec<Field> = (set.iter().filter(|(name, _)| !kept(name)))
@@ -141,18 +208,17 @@ impl<'a> Entry<'a> {
             .collect();
         match env {
             Some(env) => {
-                let empties =
-                    set.is_empty() && !env.properties.iter().any(|item| kept(item.name.as_str()));
-                if empties && !env.properties.is_empty() && !editor.holds_comment(env) {
-                    remove.push("env");
+                let empties = set.is_empty() && !env.items().iter().any(|item| kept(&item.key));
+                if empties && !env.items().is_empty() && editor.can_remove(env) {
+                    remove.push(shape.env);
                 } else {
-                    editor.change_object(env, unset, &set);
+                    editor.change(env, |item| unset.contains(&&*item.key), &set);
                 }
             }
             None if set.is_empty() => {}
-            None => add.push(("env".into(), New::Object(set))),
+            None => add.push((shape.env.into(), New::Object(set))),
         }
-        editor.change_object(self.object, &remove, &add);
+        editor.change(self.object, |item| remove.contains(&&*item.key), &add);
     }
 }
 

@@ -3,14 +3,17 @@ use std::ops::Range;
 
 use api::{EntryAction, EntryChange, Home, MINI_CC, Result};
 use config::{SecretId, Server, check_server_name, secret_placeholder};
-use jsonc_parser::ast::Object;
 
-use crate::document::{BOM, Document, span};
+use crate::document::{BOM, Document};
+use crate::editor::{self, Editor};
 use crate::entry::{Entry, Route, bare_server, describe};
 use crate::record::{Reversal, TokenLiteral};
-use crate::splice::{self, Editor, Field, New};
+use crate::render::{Field, New};
+use crate::sections::{Section, add_entry};
 use crate::{Record, Setting};
 
+const EXPANDED: &str =
+    "Its command and variables stay in this file, as the client fills in parts of them.";
 const TOKEN_STAYS: &str = "Its token stays in this file, as no keyring could be used.";
 const EDITED: &str = "What its entry now holds is taken in: tokens, variables and arguments.";
 pub const UNKNOWN_SERVER: &str = "No saved server has its name.";
@@ -21,7 +24,7 @@ pub struct Install {
     /// The file's new text, if it changes.
     pub text: Option<String>,
     pub imports: Vec<Import>,
-    /// The routed entries that are not disabled.
+    /// The routed entries that can be launched as the client would.
     pub launchers: Vec<Launcher>,
     pub record: Record,
     pub warnings: Vec<String>,
@@ -45,9 +48,14 @@ pub struct Launcher {
 pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) -> Result<Install> {
     let text = original.map_or("", |text| text.strip_prefix(BOM).unwrap_or(text));
     let document = Document::parse(text, setting.file)?;
-    let servers = document.servers(setting.client.servers_key)?;
-    let entries = (servers.iter().flat_map(|servers| &servers.properties))
-        .map(|property| Ok((property.name.as_str(), Entry::read(property, &document)?)))
+    let sections = Section::all(&document, setting.client)?;
+    let items = sections
+        .iter()
+        .flat_map(|section| section.node.items().iter().map(move |it| (section, it)));
+    let entries = items
+        .map(|(section, item)| {
+            Ok((section.label_of(item), Entry::read(section, item, &document, setting.client)?))
+        })
         .collect::<Result<Vec<_>>>()?;
 
     let routes = entries.iter().filter_map(|(_, entry)| entry.as_ref().ok()?.route());
@@ -68,9 +76,6 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
         },
     };
     let was_routed = !planner.routed.is_empty();
-    if !planner.routed.contains(MINI_CC) {
-        planner.add_mini_cc(&document, servers);
-    }
     for (key, entry) in &entries {
         match entry {
             Ok(entry) => match entry.route() {
@@ -83,12 +88,20 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
         }
     }
 
+    // Last, since what an entry gains at its end must come before a new entry there.
+    if !planner.routed.contains(MINI_CC) {
+        planner.add_mini_cc(&document, &Vec::from_iter(entries.iter().map(|(label, _)| label)));
+        planner.plan.entries.rotate_right(1);
+        planner.plan.launchers.rotate_right(1);
+    }
+
     let Planner { editor, mut tokens, mut plan, .. } = planner;
     let splices = editor.finish();
-    let written = splice::apply(text, &splices);
+    let written = editor::apply(text, &splices);
     if original != Some(&written) {
         // A file that the client cannot read would cost the user every server.
-        Document::parse(&written, setting.file)?;
+        let added = plan.entries.iter().filter(|it| it.action == EntryAction::Add).count();
+        check_written(&written, setting, entries.len() + added)?;
         tokens.sort_by_key(|(range, _)| range.start);
         plan.record.push(
             text,
@@ -97,13 +110,29 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
         );
         plan.text = Some(written);
     }
-    if !document.is_strict_json() {
+    if !setting.client.allows_comments && !document.is_strict_json() {
         plan.warnings.push(format!(
             "The file has comments or trailing commas. They are kept, but {} may read plain JSON only.",
             setting.client.name
         ));
     }
     Ok(plan)
+}
+
+/// Refuses text that does not read back with as many entries as it should have.
+pub(crate) fn check_written(text: &str, setting: &Setting, entries: usize) -> Result<()> {
+    let count = |document: Document| {
+        let sections = Section::all(&document, setting.client).ok()?;
+        Some(sections.iter().map(|section| section.node.items().len()).sum())
+    };
+    if Document::parse(text, setting.file).ok().and_then(count) == Some(entries) {
+        return Ok(());
+    }
+    Err(api::Error::new(
+        api::Code::ClientConfigInvalid,
+        format!("{} is laid out in a way that cannot be edited safely.", setting.file.display()),
+        "Write its servers in the form that the client's own documentation shows. The file was not changed.",
+    ))
 }
 
 struct Planner<'a> {
@@ -126,28 +155,22 @@ impl Planner<'_> {
             .collect()
     }
 
-    fn add_mini_cc(&mut self, document: &Document, servers: Option<&Object>) {
-        let is_free = |key: &String| servers.is_none_or(|servers| servers.get(key).is_none());
-        let key = first_free(MINI_CC, "mcp-tray", is_free);
-        let route = Route::to(MINI_CC);
-        let env = self.data_folder_variable();
-        let mut fields: Vec<Field> = vec![
-            ("command".into(), New::Text(self.setting.program.into())),
-            ("args".into(), New::List(route.args())),
-        ];
-        if !env.is_empty() {
-            let variables =
-                env.iter().map(|(name, value)| (name.clone(), New::Text(value.clone())));
-            fields.push(("env".into(), New::Object(variables.collect())));
-        }
-        let entry = vec![(key.clone(), New::Object(fields))];
-        let section =
-            |entry| vec![(self.setting.client.servers_key.to_owned(), New::Object(entry))];
-        match (servers, &document.root) {
-            (Some(servers), _) => self.editor.change_object(servers, &[], &entry),
-            (None, Some(root)) => self.editor.change_object(root, &[], &section(entry)),
-            (None, None) => self.editor.create_root(section(entry)),
-        }
+    fn add_mini_cc(&mut self, document: &Document, taken: &[&String]) {
+        let key = first_free(MINI_CC, "mcp-tray", |key| !taken.contains(&key));
+        let (route, env, shape) =
+            (Route::to(MINI_CC), self.data_folder_variable(), &self.setting.client.shape);
+        let (command, program) = (shape.command.to_owned(), self.setting.program.to_owned());
+        let mut fields: Vec<Field> = match shape.args {
+            Some(args) => {
+                vec![(command, New::Text(program)), (args.into(), New::texts(&route.args()))]
+            }
+            None => vec![(command, New::texts(&[vec![program], route.args()].concat()))],
+        };
+        let variables = env.iter().map(|(name, value)| (name.clone(), New::Text(value.clone())));
+        fields.extend(
+            (!env.is_empty()).then(|| (shape.env.into(), New::Object(variables.collect()))),
+        );
+        add_entry(&mut self.editor, document, shape, &key, fields);
         self.plan.launchers.push(Launcher { key: key.clone(), args: route.args(), env });
         self.plan.entries.push(describe(&key, EntryAction::Add, None, None));
     }
@@ -158,7 +181,7 @@ impl Planner<'_> {
         let meant = route.meant(saved);
         if meant.is_none() && route.server != MINI_CC {
             return self.plan.entries.push(describe(
-                entry.key,
+                &entry.label,
                 EntryAction::Skip,
                 None,
                 Some(UNKNOWN_SERVER),
@@ -174,8 +197,9 @@ impl Planner<'_> {
         };
         let is_edited =
             holds_token || !route.extra.is_empty() || entry.env.iter().any(is_overruled);
-        let may_take_in = self.keyring || !holds_token;
-        let note = (!may_take_in).then_some(TOKEN_STAYS);
+        let may_take_in = !entry.has_placeholder && (self.keyring || !holds_token);
+        let note =
+            (!may_take_in).then_some(if entry.has_placeholder { EXPANDED } else { TOKEN_STAYS });
         match meant {
             Some(server) if is_edited && may_take_in => {
                 let name = if route.inline.is_empty() {
@@ -189,13 +213,10 @@ impl Planner<'_> {
                 // As after a renamed home folder, or with a file synced from another machine.
                 let is_stale = entry.command.value != self.setting.program;
                 if is_stale {
-                    self.editor.replace(
-                        span(entry.command),
-                        serde_json::json!(self.setting.program).to_string(),
-                    );
+                    self.editor.set_text(entry.command.node, self.setting.program);
                 }
                 let action = if is_stale { EntryAction::Mend } else { EntryAction::Keep };
-                self.plan.entries.push(describe(entry.key, action, server.as_ref(), note));
+                self.plan.entries.push(describe(&entry.label, action, server.as_ref(), note));
                 self.will_launch(entry, entry.arg_values(), entry.env_values().collect());
             }
         }
@@ -208,16 +229,16 @@ impl Planner<'_> {
         let (extracted, _) = Server::extract(&server.command, &server.args, entry.env_values());
         let name = self.name_for(entry.key, None, &extracted);
         self.routed.insert(name.clone());
-        if self.keyring || extracted.args == server.args {
+        if !entry.has_placeholder && (self.keyring || extracted.args == server.args) {
             return self.take_in(entry, &name, server, EntryAction::Wrap);
         }
-        // A token in its arguments has to stay, and so the whole command does.
+        // A token or placeholder in its arguments has to stay, and so the whole command does.
         self.reroute(entry, &Route { inline: line, ..Route::to(&name) }, &[]);
         self.plan.entries.push(describe(
-            entry.key,
+            &entry.label,
             EntryAction::Wrap,
             Some(&server),
-            Some(TOKEN_STAYS),
+            Some(if entry.has_placeholder { EXPANDED } else { TOKEN_STAYS }),
         ));
     }
 
@@ -245,7 +266,7 @@ impl Planner<'_> {
         server.env.retain(|name, _| !tokens.contains_key(name));
         server.secrets.retain(|key| !tokens.contains_key(key));
         server.secrets.extend(tokens.keys().cloned());
-        self.plan.entries.push(describe(entry.key, action, Some(&server), note));
+        self.plan.entries.push(describe(&entry.label, action, Some(&server), note));
         self.import(entry, name, server, tokens);
     }
 
@@ -257,7 +278,7 @@ impl Planner<'_> {
     }
 
     fn will_launch(&mut self, entry: &Entry, args: Vec<String>, env: Vec<(String, String)>) {
-        self.plan.launchers.extend((!entry.disabled).then(|| Launcher {
+        self.plan.launchers.extend(entry.can_be_checked.then(|| Launcher {
             key: entry.key.into(),
             args,
             env,
@@ -284,12 +305,12 @@ impl Planner<'_> {
                 saved.contains(&placeholder) && literal.value.contains(&tokens[key])
             });
             if let Some((literal, template)) = in_args.or(in_env) {
-                let (id, range) = (SecretId::new(name, key), span(*literal));
+                let (id, range) = (SecretId::new(name, key), literal.node.span.clone());
                 let token = TokenLiteral::new(
                     id,
                     template.clone(),
                     &self.text[range.clone()],
-                    &literal.value,
+                    literal.value,
                 );
                 self.tokens.push((range, token));
             }

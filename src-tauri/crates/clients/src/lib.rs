@@ -3,12 +3,18 @@
 
 mod backup;
 mod catalog;
+mod client;
 mod document;
+mod editor;
 mod entry;
+#[cfg(test)]
+mod format_tests;
 mod install;
+mod places;
 mod record;
+mod render;
 mod running;
-mod splice;
+mod sections;
 #[cfg(test)]
 mod tests;
 mod uninstall;
@@ -16,9 +22,10 @@ mod uninstall;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use backup::without_tokens;
-pub use catalog::{CLIENTS, Client};
-pub use document::read_file;
+pub use backup::{mask_backup, without_tokens};
+pub use catalog::CLIENTS;
+pub use client::Client;
+pub use document::{Format, read_file};
 pub use install::{Import, Install, Launcher, UNKNOWN_SERVER, plan_install};
 pub use record::Record;
 pub use uninstall::{Uninstall, plan_uninstall};

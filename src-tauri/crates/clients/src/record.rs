@@ -8,8 +8,8 @@ use api::{Context, Result};
 use config::{SecretId, Server, secret_placeholder};
 use serde::{Deserialize, Serialize};
 
-use crate::document::BOM;
-use crate::splice::{self, Splice};
+use crate::document::{BOM, may_stand_bare};
+use crate::editor::{self, Splice};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -38,7 +38,7 @@ enum Piece {
     Token(TokenLiteral),
 }
 
-/// A JSON string that held a token.
+/// A string that held a token.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TokenLiteral {
     server: String,
@@ -47,6 +47,17 @@ pub(crate) struct TokenLiteral {
     template: String,
     /// The characters that were spelled otherwise than serde_json would, by position.
     spelling: BTreeMap<usize, Spelling>,
+    #[serde(default)]
+    quotes: Quotes,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Quotes {
+    #[default]
+    Double,
+    Single,
+    None,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -158,14 +169,18 @@ impl Reversal {
             })
             .collect();
         let bom = if self.had_bom { BOM } else { "" };
-        (!self.was_missing).then(|| bom.to_owned() + &splice::apply(written, &splices))
+        (!self.was_missing).then(|| bom.to_owned() + &editor::apply(written, &splices))
     }
 }
 
 impl TokenLiteral {
     /// `raw` is the literal as it stands in the file, and `value` what it means.
     pub fn new(id: SecretId, template: String, raw: &str, value: &str) -> Self {
-        let (mut rest, mut spelling) = (&raw[1..], BTreeMap::new());
+        let (quotes, mut rest) = match raw.strip_prefix('"') {
+            Some(rest) => (Quotes::Double, rest),
+            None => (if raw.starts_with('\'') { Quotes::Single } else { Quotes::None }, ""),
+        };
+        let mut spelling = BTreeMap::new();
         for (position, character) in value.chars().enumerate() {
             let ways =
                 [None, Some(Spelling::Slash), Some(Spelling::LowerHex), Some(Spelling::UpperHex)];
@@ -176,12 +191,19 @@ impl TokenLiteral {
             spelling.extend(way.map(|way| (position, way)));
             rest = after;
         }
-        Self { server: id.server, key: id.key, template, spelling }
+        Self { server: id.server, key: id.key, template, spelling, quotes }
     }
 
     fn render(&self, tokens: &HashMap<SecretId, String>) -> String {
         let token = tokens.get(&SecretId::new(&self.server, &self.key)).map_or("", String::as_str);
         let value = self.template.replace(&secret_placeholder(&self.key), token);
+        match self.quotes {
+            Quotes::Single if !value.contains(|c: char| c == '\'' || c.is_control()) => {
+                return format!("'{value}'");
+            }
+            Quotes::None if may_stand_bare(&value) => return value,
+            _ => {}
+        }
         let spelled =
             value.chars().enumerate().map(|(at, c)| spell(c, self.spelling.get(&at).copied()));
         format!("\"{}\"", spelled.collect::<String>())

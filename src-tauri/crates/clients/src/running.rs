@@ -7,8 +7,9 @@ use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Sys
 use crate::Client;
 
 impl Client {
-    /// Whether it is running for the user whose environment is `env`.
+    /// Whether it is running for the user whose environment is `env`, and would undo an edit.
     pub fn is_running(&self, env: &Environment) -> bool {
+        let Some(is_program) = self.overwriter else { return false };
         let Ok(mut system) = System::new() else { return false };
         let details = ProcessRefreshKind::nothing()
             .without_tasks()
@@ -21,7 +22,7 @@ impl Client {
             process.status() != ProcessStatus::Zombie
                 // Only our own user's processes show their program.
                 && process.exe().is_some()
-                && names.map(normal).any(|name| (self.is_program)(&name))
+                && names.map(normal).any(|name| is_program(&name))
                 && !has_other_home(process, env)
         })
     }

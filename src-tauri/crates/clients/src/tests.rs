@@ -10,24 +10,31 @@ use serde_json::{Value, json};
 use crate::document::{BOM, Document};
 use crate::{CLIENTS, Install, Record, Setting, plan_install, plan_uninstall, without_tokens};
 
-const PROGRAM: &str = "/data/bin/mcp-tray";
+pub const PROGRAM: &str = "/data/bin/mcp-tray";
 const FILE: &str = "config.json";
 
 /// Stands for config.toml, the keyring and the record between two plans.
 #[derive(Default)]
-struct Machine {
-    servers: BTreeMap<String, Server>,
-    keyring: HashMap<SecretId, String>,
-    record: Record,
-    data_folder: Option<&'static str>,
-    no_keyring: bool,
+pub struct Machine {
+    /// Its id. By default, Claude Desktop.
+    pub client: Option<&'static str>,
+    pub servers: BTreeMap<String, Server>,
+    pub keyring: HashMap<SecretId, String>,
+    pub record: Record,
+    pub data_folder: Option<&'static str>,
+    pub no_keyring: bool,
 }
 
 impl Machine {
-    fn setting(&self) -> Setting<'_> {
+    pub fn setting(&self) -> Setting<'_> {
+        let file = match self.client {
+            Some("codex") => "config.toml",
+            Some("goose" | "continue") => "config.yaml",
+            _ => FILE,
+        };
         Setting {
-            client: &CLIENTS[0],
-            file: Path::new(FILE),
+            client: self.client.map_or(&CLIENTS[0], |id| crate::Client::find(id).unwrap()),
+            file: Path::new(file),
             program: PROGRAM,
             data_folder: self.data_folder,
             servers: &self.servers,
@@ -35,7 +42,7 @@ impl Machine {
         }
     }
 
-    fn plan(&self, text: &str) -> Result<Install> {
+    pub fn plan(&self, text: &str) -> Result<Install> {
         plan_install(Some(text), &self.setting(), !self.no_keyring)
     }
 
@@ -48,17 +55,17 @@ impl Machine {
         plan.text.unwrap()
     }
 
-    fn install(&mut self, text: &str) -> String {
+    pub fn install(&mut self, text: &str) -> String {
         self.apply(self.plan(text).unwrap())
     }
 
-    fn uninstall(&self, text: &str) -> Option<String> {
+    pub fn uninstall(&self, text: &str) -> Option<String> {
         plan_uninstall(Some(text), &self.setting(), &self.keyring).unwrap().text
     }
 }
 
 /// What a JSONC text means.
-fn meaning(text: &str) -> Value {
+pub fn meaning(text: &str) -> Value {
     jsonc_parser::parse_to_serde_value(text.trim_start_matches(BOM), &Default::default()).unwrap()
 }
 
@@ -251,7 +258,7 @@ fn missing_and_empty_files() {
 
 #[test]
 fn odd_entries_are_left_with_a_reason() {
-    let odd = r#"{"mcpServers":{"a":7,"b":{},"c":{"command":"x","args":[1]},"d":{"command":"x","env":[]}}}"#;
+    let odd = r#"{"mcpServers":{"a":7,"b":{"command":""},"c":{"command":"x","args":[1]},"d":{"command":"x","env":[]}}}"#;
     let plan = Machine::default().plan(odd).unwrap();
     assert!(
         plan.entries[1..]
@@ -297,7 +304,7 @@ proptest! {
                 c => original.push(c),
             }
         }
-        let comments = |text: &str| Document::parse(text.trim_start_matches(BOM), Path::new(FILE)).unwrap().comments().count();
+        let comments = |text: &str| Document::parse(text.trim_start_matches(BOM), Path::new(FILE)).unwrap().comments.len();
 
         let mut machine = Machine { no_keyring, data_folder: custom_folder.then_some("/data"), ..Machine::default() };
         let written = machine.install(&original);

@@ -4,10 +4,11 @@ use api::{EntryAction, EntryChange, Home, MINI_CC, Result};
 use config::{SecretId, Server};
 
 use crate::Setting;
-use crate::document::{BOM, Document};
+use crate::document::{BOM, Document, Format, Item};
+use crate::editor::{self, Editor};
 use crate::entry::{Entry, describe};
-use crate::install::UNKNOWN_SERVER;
-use crate::splice::{self, Editor};
+use crate::install::{UNKNOWN_SERVER, check_written};
+use crate::sections::Section;
 
 /// What an uninstall would do. Nothing has been written.
 pub struct Uninstall {
@@ -51,11 +52,13 @@ fn undo_entries(
     let document = Document::parse(text, setting.file)?;
     let mut plan =
         Uninstall { entries: Vec::new(), text: Some(current.to_owned()), restored: Vec::new() };
-    let Some(servers) = document.servers(setting.client.servers_key)? else { return Ok(plan) };
-
     let (mut editor, mut removed) = (Editor::new(&document), Vec::new());
-    for property in &servers.properties {
-        let Ok(entry) = Entry::read(property, &document)? else { continue };
+    let sections = Section::all(&document, setting.client)?;
+    let items = Vec::from_iter(
+        sections.iter().flat_map(|it| it.node.items().iter().map(move |item| (it, item))),
+    );
+    for &(section, item) in &items {
+        let Ok(entry) = Entry::read(section, item, &document, setting.client)? else { continue };
         let Some(route) = entry.route() else {
             continue;
         };
@@ -63,10 +66,10 @@ fn undo_entries(
             || setting.record.servers.get(&route.server).or(setting.servers.get(&route.server));
         let Some(server) = route.meant(saved()) else {
             plan.entries.push(if route.server == MINI_CC {
-                removed.push(entry.key);
-                describe(entry.key, EntryAction::Remove, None, None)
+                removed.push(item.start());
+                describe(&entry.label, EntryAction::Remove, None, None)
             } else {
-                describe(entry.key, EntryAction::Skip, None, Some(UNKNOWN_SERVER))
+                describe(&entry.label, EntryAction::Skip, None, Some(UNKNOWN_SERVER))
             });
             continue;
         };
@@ -74,14 +77,27 @@ fn undo_entries(
         let (args, env) =
             server.with_tokens(&server.secret_ids(&route.server).into_iter().map(token).collect());
         entry.rewrite(&mut editor, &server.command, &args, &[Home::VARIABLE], &Vec::from_iter(env));
-        plan.entries.push(describe(entry.key, EntryAction::Restore, Some(&server), None));
+        plan.entries.push(describe(&entry.label, EntryAction::Restore, Some(&server), None));
         if route.inline.is_empty() {
             plan.restored.extend(saved().map(|server| (route.server.clone(), server.clone())));
         }
     }
-    editor.change_object(servers, &removed, &[]);
-    let undone = splice::apply(text, &editor.finish());
-    Document::parse(&undone, setting.file)?;
+    for Section { node, .. } in &sections {
+        let goes = |item: &Item| removed.contains(&item.start());
+        // A YAML key with nothing under it is null, which a client may refuse.
+        match &document.root {
+            Some(root)
+                if document.format == Format::Yaml
+                    && !node.items().is_empty()
+                    && node.items().iter().all(goes) =>
+            {
+                editor.change(root, |item| item.key == setting.client.shape.section, &[]);
+            }
+            _ => editor.change(node, goes, &[]),
+        }
+    }
+    let undone = editor::apply(text, &editor.finish());
+    check_written(&undone, setting, items.len() - removed.len())?;
     plan.text = Some(bom.to_owned() + &undone);
     Ok(plan)
 }

@@ -25,7 +25,7 @@ pub async fn check_all(
 ) -> Vec<Check> {
     let (deadline, turns) = (Instant::now() + DEADLINE, Arc::new(Semaphore::new(AT_ONCE)));
     let start = |launcher: Launcher| {
-        let mut passed = env.only(client.passed_variables);
+        let mut passed = client.passed_variables(env);
         launcher.env.into_iter().for_each(|(name, value)| passed.set(name, value));
         let cwd = env.user_home().unwrap_or_default();
         let launch = Launch {

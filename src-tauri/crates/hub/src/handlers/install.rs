@@ -73,10 +73,8 @@ pub fn scrub(home: &Home, id: &SecretId, value: &str) -> Result<()> {
         if record.reclassify(id) {
             record.save(&record_path(home, client))?;
             for backup in backups(home, client) {
-                files::replace(
-                    &backup,
-                    &masker.json(&std::fs::read(&backup).on_file("read", &backup)?),
-                )?;
+                let text = std::fs::read_to_string(&backup).on_file("read", &backup)?;
+                files::replace(&backup, clients::mask_backup(&text, &backup, &masker).as_bytes())?;
             }
         }
     }
@@ -209,7 +207,11 @@ impl<'a> ClientFile<'a> {
                     "{name} stays saved in MCP Tray, as it differs from what is in the file. `mcp-tray remove {name}` deletes it."
                 )),
                 _ => {
-                    draft.remove_server(name);
+                    // Its guard rails stay, for the next install.
+                    match draft.config().guards.contains_key(name) {
+                        true => draft.put_server(name, &Server::default()),
+                        false => draft.remove_server(name),
+                    }
                     obsolete.extend(imported.secret_ids(name));
                 }
             }
@@ -240,7 +242,9 @@ impl<'a> ClientFile<'a> {
     fn back_up(&self) -> Result<Option<PathBuf>> {
         let Some(text) = &self.text else { return Ok(None) };
         let stamp = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
-        let path = self.hub.home.backups().join(format!("{}.{stamp}.json", self.client.id));
+        let name =
+            format!("{}.{stamp}.{}", self.client.id, clients::Format::of(&self.path).extension());
+        let path = self.hub.home.backups().join(name);
         files::replace(
             &path,
             clients::without_tokens(text, &self.path, &self.hub.masker.get())?.as_bytes(),

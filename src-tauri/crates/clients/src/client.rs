@@ -1,0 +1,114 @@
+use std::path::{Path, PathBuf};
+
+use api::{Code, Environment, Error, Result};
+
+use crate::CLIENTS;
+use crate::places::{Os, Places};
+
+pub struct Client {
+    pub id: &'static str,
+    pub name: &'static str,
+    /// Where its file may be. See [`config_file`](Self::config_file).
+    pub(crate) places: fn(&Places) -> Vec<PathBuf>,
+    pub(crate) shape: Shape,
+    /// How the things that it expands in an entry begin.
+    pub(crate) placeholders: &'static [&'static str],
+    pub(crate) allows_comments: bool,
+    /// For one that undoes edits made while it runs. Tells its processes by their program's
+    /// path, in lower case with forward slashes.
+    pub(crate) overwriter: Option<fn(&str) -> bool>,
+    pub(crate) passes_all_variables: bool,
+    pub not_covered: &'static str,
+}
+
+/// How its file holds servers.
+pub(crate) struct Shape {
+    /// The top-level key.
+    pub section: &'static str,
+    /// The entries are a list, and each has a `name`.
+    pub is_list: bool,
+    /// Each of `projects` has a section too.
+    pub has_projects: bool,
+    pub command: &'static str,
+    /// Without this, the command is a list that holds them.
+    pub args: Option<&'static str>,
+    /// Even if there are none.
+    pub needs_args: bool,
+    pub env: &'static str,
+    /// What else a new entry needs. Digits and `true` are written without quotes.
+    pub extra: &'static [(&'static str, &'static str)],
+    /// What else a new file needs.
+    pub new_file: &'static [(&'static str, &'static str)],
+}
+
+impl Shape {
+    /// In `extra`, the entry's own key.
+    pub const KEY: &str = "{key}";
+}
+
+/// What the official SDKs pass to a stdio server.
+const SHORT_ENVIRONMENT: &[&str] = if cfg!(windows) {
+    &[
+        "APPDATA",
+        "HOMEDRIVE",
+        "HOMEPATH",
+        "LOCALAPPDATA",
+        "PATH",
+        "PROCESSOR_ARCHITECTURE",
+        "PROGRAMFILES",
+        "SYSTEMDRIVE",
+        "SYSTEMROOT",
+        "TEMP",
+        "USERNAME",
+        "USERPROFILE",
+    ]
+} else {
+    &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"]
+};
+
+impl Client {
+    pub fn find(id: &str) -> Result<&'static Self> {
+        CLIENTS.iter().find(|client| client.id == id).ok_or_else(|| {
+            let known: Vec<_> = CLIENTS.iter().map(|client| client.id).collect();
+            Error::new(
+                Code::UnknownClient,
+                format!("No client is called {id}."),
+                format!("Use one of: {}.", known.join(", ")),
+            )
+        })
+    }
+
+    /// Its file in the first of its folders that exists, or else in the last.
+    pub fn config_file(&self, env: &Environment) -> PathBuf {
+        self.config_file_on(Os::CURRENT, env)
+    }
+
+    pub(crate) fn config_file_on(&self, os: Os, env: &Environment) -> PathBuf {
+        let places = (self.places)(&Places { os, env });
+        let folder = places.iter().find_map(|file| file.parent().filter(|it| it.is_dir()));
+        let mut within = places.iter().filter(|file| file.parent() == folder);
+        let in_use = within.clone().find(|file| file.exists()).or(within.next());
+        in_use.or(places.last()).cloned().unwrap_or_default()
+    }
+
+    /// Every place where it could keep its file, on any system.
+    pub fn possible_files(&self, env: &Environment) -> Vec<PathBuf> {
+        Os::ALL.into_iter().flat_map(|os| (self.places)(&Places { os, env })).collect()
+    }
+
+    /// A client makes its folder when it first runs, unless its file lies in the home folder.
+    pub fn is_present(&self, env: &Environment) -> bool {
+        let file = self.config_file(env);
+        let is_own = |folder: &Path| folder.is_dir() && Some(folder) != env.user_home().as_deref();
+        file.exists() || file.parent().is_some_and(is_own)
+    }
+
+    /// What its servers get, of its own `env`.
+    pub fn passed_variables(&self, env: &Environment) -> Environment {
+        if self.passes_all_variables { env.clone() } else { env.only(SHORT_ENVIRONMENT) }
+    }
+
+    pub(crate) fn expands(&self, text: &str) -> bool {
+        self.placeholders.iter().any(|start| text.contains(start))
+    }
+}

@@ -1,0 +1,56 @@
+//! JSON, with comments and trailing commas as people leave them.
+
+use jsonc_parser::common::Ranged;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions, ast};
+
+use super::tree::{Item, Items, Layout, Node, Value};
+use super::{DEEPEST, Fault, Parsed, too_deep};
+
+pub fn parse(text: &str) -> Result<Parsed, Fault> {
+    let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
+    let dialect = ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    let parsed = jsonc_parser::parse_to_ast(text, &collect, &dialect)
+        .map_err(|error| (error.range().start, error.kind().to_string()))?;
+    let comments = (parsed.tokens.into_iter().flatten())
+        .filter(|it| matches!(it.token, Token::CommentLine(_) | Token::CommentBlock(_)))
+        .map(|it| it.range.start..it.range.end)
+        .collect();
+    Ok((parsed.value.map(|value| node(value, 0)).transpose()?, comments))
+}
+
+fn node(value: ast::Value, depth: usize) -> Result<Node, Fault> {
+    let span = value.start()..value.end();
+    let flow = |all: Result<_, _>| all.map(|all| Items { all, layout: Layout::Flow });
+    let value = match value {
+        ast::Value::Object(_) | ast::Value::Array(_) if depth == DEEPEST => {
+            return Err(too_deep(span.start));
+        }
+        ast::Value::Object(object) => {
+            let item = |it: ast::ObjectProp| {
+                let span = it.start()..it.end();
+                Ok(Item::new(it.name.as_str(), span, node(it.value, depth + 1)?))
+            };
+            Value::Map(flow(object.properties.into_iter().map(item).collect())?)
+        }
+        ast::Value::Array(array) => {
+            let item = |it| node(it, depth + 1).map(|it| Item::new("", it.span.clone(), it));
+            Value::List(flow(array.elements.into_iter().map(item).collect())?)
+        }
+        ast::Value::StringLit(text) => Value::Text(text.value.into()),
+        ast::Value::BooleanLit(flag) => Value::Flag(flag.value),
+        _ => Value::Other,
+    };
+    Ok(Node::new(span, value))
+}

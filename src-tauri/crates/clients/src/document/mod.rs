@@ -1,0 +1,169 @@
+//! Reading a client's file, in any of the formats that clients use.
+
+mod json;
+mod toml;
+mod tree;
+mod yaml;
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::Path;
+
+use api::limits::{CLIENT_FILE_BYTES, MIB};
+use api::{Code, Context, Error, Result};
+pub use tree::{Item, Layout, Node, Value};
+pub use yaml::may_stand_bare;
+
+pub const BOM: &str = "\u{feff}";
+const DEEPEST: usize = 128;
+
+/// The top-level value if there is one, and the comments.
+type Parsed = (Option<Node>, Vec<Range<usize>>);
+/// Where it is, and what.
+type Fault = (usize, String);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Json,
+    Toml,
+    Yaml,
+}
+
+impl Format {
+    pub fn of(file: &Path) -> Self {
+        match file.extension().and_then(|it| it.to_str()) {
+            Some("toml") => Self::Toml,
+            Some("yaml") => Self::Yaml,
+            _ => Self::Json,
+        }
+    }
+
+    pub fn extension(self) -> &'static str {
+        ["json", "toml", "yaml"][self as usize]
+    }
+}
+
+/// A file's text, or `None` if it is missing.
+pub fn read_file(file: &Path) -> Result<Option<String>> {
+    if !file.try_exists().on_file("read", file)? {
+        return Ok(None);
+    }
+    if file.metadata().on_file("read", file)?.len() > CLIENT_FILE_BYTES as u64 {
+        return Err(Error::new(
+            Code::LimitExceeded,
+            format!("{} is larger than {} MiB.", file.display(), CLIENT_FILE_BYTES / MIB),
+            "Check that it is the client's config file, and trim it.",
+        ));
+    }
+    String::from_utf8(std::fs::read(file).on_file("read", file)?).map(Some).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        invalid(file, &String::from_utf8_lossy(valid), "the text is not UTF-8", "Save it as UTF-8")
+    })
+}
+
+/// `before` is the text up to the fault.
+fn invalid(file: &Path, before: &str, problem: &str, fix: &str) -> Error {
+    Error::new(
+        Code::ClientConfigInvalid,
+        format!("{}, line {}: {problem}.", file.display(), before.matches('\n').count() + 1),
+        format!("{fix}, then try again. The file was not changed."),
+    )
+}
+
+pub struct Document<'a> {
+    pub text: &'a str,
+    pub format: Format,
+    /// `None` in an empty file.
+    pub root: Option<Node>,
+    /// In order, without their line breaks.
+    pub comments: Vec<Range<usize>>,
+    file: &'a Path,
+}
+
+impl<'a> Document<'a> {
+    /// `text` must have no BOM.
+    pub fn parse(text: &'a str, file: &'a Path) -> Result<Self> {
+        let format = Format::of(file);
+        let mut document = Self { text, format, root: None, comments: Vec::new(), file };
+        let parsed = match format {
+            Format::Json => json::parse(text),
+            Format::Toml => toml::parse(text),
+            Format::Yaml => yaml::parse(text),
+        };
+        (document.root, document.comments) =
+            parsed.map_err(|(at, problem)| document.fault(at, &problem))?;
+        match &document.root {
+            Some(root) if !root.is_map() => {
+                Err(document.fault(root.span.start, "expected an object"))
+            }
+            _ => Ok(document),
+        }
+    }
+
+    pub fn fault(&self, at: usize, problem: &str) -> Error {
+        let before = &self.text[..self.text.floor_char_boundary(at)];
+        invalid(
+            self.file,
+            before,
+            problem,
+            &format!("Correct the {}", self.format.extension().to_uppercase()),
+        )
+    }
+
+    /// With a key twice, we might change one value while the client reads the other.
+    pub fn check_unique(&self, map: &Node) -> Result<()> {
+        let mut keys = HashSet::new();
+        match map.items().iter().find(|item| map.is_map() && !keys.insert(&item.key)) {
+            Some(again) => {
+                Err(self.fault(again.start(), &format!("the key {:?} stands twice", again.key)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn comments_within(&self, span: &Range<usize>) -> &[Range<usize>] {
+        let before = |at| self.comments.partition_point(|comment| comment.start < at);
+        &self.comments[before(span.start)..before(span.end)]
+    }
+
+    /// Where the space and comments from `at` on end.
+    pub fn skip_blank(&self, mut at: usize) -> usize {
+        loop {
+            at = self.text.len() - self.text[at..].trim_start().len();
+            match self.comments_within(&(at..at + 1)) {
+                [comment] => at = comment.end,
+                _ => return at,
+            }
+        }
+    }
+
+    pub fn is_strict_json(&self) -> bool {
+        self.root.is_none() || serde_json::from_str::<serde::de::IgnoredAny>(self.text).is_ok()
+    }
+}
+
+pub fn line_start(text: &str, at: usize) -> usize {
+    text[..at].rfind('\n').map_or(0, |newline| newline + 1)
+}
+
+/// Before its line break.
+pub fn line_end(text: &str, at: usize) -> usize {
+    text[at..].find(['\r', '\n']).map_or(text.len(), |end| at + end)
+}
+
+fn too_deep(at: usize) -> Fault {
+    (at, format!("more than {DEEPEST} levels of nesting"))
+}
+
+/// The comments of a format in which any `#` outside `literals` starts one.
+fn hash_comments(text: &str, mut literals: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    literals.sort_by_key(|literal| literal.start);
+    let mut comments: Vec<Range<usize>> = Vec::new();
+    for (at, _) in text.match_indices('#') {
+        let literal = literals[..literals.partition_point(|it| it.start <= at)].last();
+        if !literal.into_iter().chain(comments.last()).any(|span| span.contains(&at)) {
+            comments.push(at..line_end(text, at));
+        }
+    }
+    comments
+}

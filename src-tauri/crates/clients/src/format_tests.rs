@@ -1,0 +1,183 @@
+//! Each client's own form, laid out as people lay it out. Other parsers judge the result.
+
+use api::EntryAction;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::document::BOM;
+use crate::tests::{Machine, PROGRAM};
+use crate::{CLIENTS, without_tokens};
+
+/// In these, `~` ends a line where a comment may follow, and `@` is a token.
+const SAMPLES: &[(&str, &str)] = &[
+    (
+        "codex",
+        "model = \"o#3\"~[mcp_servers.a]~command = \"npx\"~args = [~  \"-y\",~  'C:\\x', \"--token\", \"@\",~]~env_vars = [\"B\"]~[mcp_servers.a.env]~API_TOKEN = '@'~HOST = \"漢\"~~[mcp_servers.\"b.c\"]~  command = \"b\"~[[other]]~x = 1~",
+    ),
+    (
+        "codex",
+        "[mcp_servers]~a = { command = \"x\", env = { API_TOKEN = \"@\" } }~b.command = \"y\"~b.env.API_KEY = \"@\"~b.args = []~[tui]~x = 1",
+    ),
+    ("codex", "mcp_servers = { a = { command = \"x\", args = [\"--token=@\"] } }~"),
+    ("codex", "[mcp_servers.a.env]~API_TOKEN = \"@\"~[mcp_servers.a]~command = \"x\"~"),
+    (
+        "goose",
+        "GOOSE_MODEL: \"a # b\"~extensions:~  developer:~    type: builtin~    enabled: true~  a:~    name: 漢~    cmd: npx~    args:~    - -y~    - '--token=@'~    envs:~      API_TOKEN: @~      PORT: 80~    type: stdio~  b:~    envs: { API_KEY: \"@\" }~    cmd: 'it''s'~    args: []~    description:~other: [1]~",
+    ),
+    (
+        "goose",
+        "---~extensions:~    a:~        cmd: x~        args:~            - --token~            - @~        envs:~            API_TOKEN: @",
+    ),
+    (
+        "continue",
+        "name: x~mcpServers:~  - env:~      API_TOKEN: @~    name: a~    command: x~  - name: b~    command: why~    args: [ -v , \"${{ secrets.A }}\" ]~  - uses: c/d~models: []~",
+    ),
+    (
+        "continue",
+        "mcpServers:~- {name: a, command: x, env: {API_TOKEN: @}}~- name: b~  command: why~  args:~  - ${{ secrets.A }}~",
+    ),
+    (
+        "opencode",
+        "{~\"mcp\": {~\"a\": { \"type\": \"local\", \"command\": [\"npx\", \"--token\", \"@\"], \"environment\": { \"API_KEY\": \"@\" } },~\"b\": { \"command\": [\"b\", \"{env:X}\"] },~\"c\": { \"command\": [\"c\"] }~}~}",
+    ),
+    (
+        "cline",
+        "{\"mcpServers\": {~\"a\": { \"transport\": { \"type\": \"stdio\", \"command\": \"x\", \"env\": { \"API_KEY\": \"@\" } } }~}}",
+    ),
+    (
+        "claude-code",
+        "{\"projects\": {~\"/p\": { \"mcpServers\": { \"a\": { \"command\": \"x\", \"env\": { \"API_KEY\": \"@\", \"B_TOKEN\": \"${B}\" } } } },~\"/q\": { \"mcpServers\": { \"a\": { \"command\": \"y\" } } }~}}",
+    ),
+];
+
+fn meaning(client: &str, text: &str) -> Value {
+    let text = text.trim_start_matches(BOM);
+    match client {
+        "codex" => toml_edit::de::from_str(text).unwrap_or_else(|error| panic!("{error}\n{text}")),
+        "goose" | "continue" => {
+            serde_saphyr::from_str(text).unwrap_or_else(|error| panic!("{error}\n{text}"))
+        }
+        _ => crate::tests::meaning(text),
+    }
+}
+
+/// An empty list of arguments says nothing.
+fn tidy(mut value: Value) -> Value {
+    if let Some(object) = value.as_object_mut() {
+        object.retain(|key, value| key != "args" || *value != json!([]));
+        object.values_mut().for_each(|value| *value = tidy(value.take()));
+    }
+    value
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), cases: 400, ..Default::default() })]
+
+    #[test]
+    fn every_format_keeps_its_comments_and_comes_back(
+        (client, sample) in prop::sample::select(SAMPLES),
+        ends in prop::collection::vec(prop::sample::select(&["\n", "\n", "\n", "  \n", " # note\n", "\n\n", "\n  # note\n"][..]), 32),
+        (bom, crlf, no_keyring, custom_folder) in any::<(bool, bool, bool, bool)>(),
+    ) {
+        let mark = if sample.starts_with('{') { "//" } else { "#" };
+        let lines = sample.split_inclusive('~').zip(ends).map(|(line, end)| line.replace('~', &end.replace('#', mark)));
+        let text = lines.collect::<String>().replace('@', "hunter22hunter22").replace('\n', if crlf { "\r\n" } else { "\n" });
+        let original = if bom { BOM } else { "" }.to_owned() + &text;
+        let mut machine = Machine { client: Some(client), no_keyring, data_folder: custom_folder.then_some("/data"), ..Machine::default() };
+
+        let written = machine.install(&original);
+        let backup = without_tokens(&original, machine.setting().file, &Default::default()).unwrap();
+        let kept = backup + &json!(machine.record).to_string();
+        prop_assert!(!kept.contains("hunter"), "{}", kept);
+        prop_assert_eq!(written.contains("hunter"), no_keyring, "{}", written);
+        prop_assert_eq!(written.matches("note").count(), original.matches("note").count());
+        prop_assert!(meaning(client, &written).to_string().contains(r#""connect","mini-cc""#));
+        prop_assert!(machine.plan(&written).unwrap().text.is_none(), "{}", written);
+        prop_assert!(!crlf || !written.replace("\r\n", "").contains('\n'));
+        prop_assert_eq!(&machine.uninstall(&written).unwrap(), &original);
+
+        let after_edit = machine.uninstall(&format!("{written}\n")).unwrap();
+        let mut undone = tidy(meaning(client, &after_edit));
+        undone.as_object_mut().unwrap().retain(|_, value| *value != json!({}));
+        prop_assert_eq!(undone, tidy(meaning(client, &original)), "{}", after_edit);
+    }
+}
+
+#[test]
+fn each_client_gets_mini_cc_in_its_own_form_in_an_empty_file() {
+    let args = json!(["connect", "mini-cc"]);
+    for client in CLIENTS {
+        let mut machine = Machine { client: Some(client.id), ..Machine::default() };
+        let blanks: &[&str] = match client.id {
+            "goose" => &["", "# none", "extensions:\nother: 1", "extensions: {}\n"],
+            "continue" => &["", "name: x\nmcpServers: # none\n", "mcpServers: []"],
+            _ => &["", "\n"],
+        };
+        for original in blanks {
+            let written = machine.install(original);
+            let file = meaning(client.id, &written);
+            let entry = match client.id {
+                "continue" => &file["mcpServers"][0],
+                _ => &file[client.shape.section]["mini-cc"],
+            };
+            let fits = match client.id {
+                "goose" => {
+                    entry["cmd"] == PROGRAM
+                        && entry["enabled"] == true
+                        && entry["name"] == "mini-cc"
+                }
+                "opencode" => {
+                    entry["command"] == json!([PROGRAM, "connect", "mini-cc"])
+                        && entry["type"] == "local"
+                }
+                _ => entry["command"] == PROGRAM && entry["args"] == args,
+            };
+            assert!(fits, "{written}");
+            assert_eq!(machine.uninstall(&written).as_deref(), Some(*original));
+        }
+    }
+}
+
+#[test]
+fn what_the_client_expands_stays_in_its_entry() {
+    let mut machine = Machine { client: Some("vscode"), ..Machine::default() };
+    let servers = json!({
+        "a": { "command": "x", "args": ["${workspaceFolder}"], "env": { "A": "b" } },
+        "b": { "command": "y", "env": { "API_KEY": "${input:key}", "A": "b" } },
+    });
+    let original = json!({ "servers": servers }).to_string();
+    assert_eq!(machine.plan(&original).unwrap().launchers.len(), 1);
+    let written = &meaning("", &machine.install(&original))["servers"];
+    assert_eq!(written["a"]["args"], json!(["connect", "a", "--", "x", "${workspaceFolder}"]));
+    assert_eq!(
+        [&written["a"]["env"], &written["b"]["env"]],
+        [&json!({ "A": "b" }), &json!({ "API_KEY": "${input:key}" })]
+    );
+}
+
+#[test]
+fn what_cannot_be_wrapped_safely_is_left_with_its_reason() {
+    for (client, text, reason) in [
+        ("vscode", r#"{"servers":{"a":{"command":"x","sandboxEnabled":true}}}"#, "own sandbox"),
+        ("gemini", r#"{"mcpServers":{"a":{"command":"x","httpUrl":"https://a"}}}"#, "remote"),
+        ("zed", r#"{"context_servers":{"a":{"settings":{}}}}"#, "no command"),
+        (
+            "goose",
+            "x: &shared {A: b}\nextensions:\n  a:\n    cmd: x\n    envs: *shared\n",
+            "anchor",
+        ),
+        (
+            "goose",
+            "extensions:\n  a:\n    cmd: sh\n    args:\n      - |\n        run # it\n",
+            "block of text",
+        ),
+    ] {
+        let plan = Machine { client: Some(client), ..Machine::default() }.plan(text).unwrap();
+        let entry = &plan.entries[1];
+        assert!(
+            entry.action == EntryAction::Skip && entry.note.as_ref().unwrap().contains(reason),
+            "{entry:?}"
+        );
+    }
+}

@@ -1,0 +1,81 @@
+//! The parts of a client's file that hold servers.
+
+use api::Result;
+
+use crate::Client;
+use crate::client::Shape;
+use crate::document::{Document, Format, Item, Node};
+use crate::editor::Editor;
+use crate::render::{Field, New};
+
+pub struct Section<'a> {
+    /// The folder that its servers are for, unless they are for all.
+    pub project: Option<&'a str>,
+    pub node: &'a Node,
+}
+
+impl<'a> Section<'a> {
+    /// The one for all projects comes first.
+    pub fn all(document: &'a Document, client: &Client) -> Result<Vec<Self>> {
+        let Some(root) = &document.root else { return Ok(Vec::new()) };
+        let Shape { section: key, is_list, has_projects, .. } = client.shape;
+        let projects = root.get("projects").filter(|_| has_projects).map_or(&[][..], Node::items);
+        let owners =
+            [(None, root)].into_iter().chain(projects.iter().map(|it| (Some(&*it.key), &it.node)));
+        let mut sections = Vec::new();
+        for (project, owner) in owners {
+            document.check_unique(owner)?;
+            let Some(node) = owner.get(key) else { continue };
+            let is_blank = document.format == Format::Yaml && node.span.is_empty();
+            if !is_blank && !(if is_list { node.is_list() } else { node.is_map() }) {
+                let kind = if is_list { "a list" } else { "an object" };
+                return Err(document.fault(node.span.start, &format!("\"{key}\" must be {kind}")));
+            }
+            document.check_unique(node)?;
+            sections.push(Self { project, node });
+        }
+        Ok(sections)
+    }
+
+    pub fn key_of(&self, item: &'a Item) -> &'a str {
+        let name = item.node.get("name").and_then(Node::text);
+        name.filter(|_| self.node.is_list()).unwrap_or(&item.key)
+    }
+
+    /// What people know an entry by.
+    pub fn label_of(&self, item: &'a Item) -> String {
+        let key = self.key_of(item);
+        self.project.map_or(key.into(), |project| format!("{key} ({project})"))
+    }
+}
+
+/// Adds an entry for all projects, with whatever it takes to hold one.
+pub fn add_entry(
+    editor: &mut Editor,
+    document: &Document,
+    shape: &Shape,
+    key: &str,
+    fields: Vec<Field>,
+) {
+    let field = |&(name, value): &(&str, &'static str)| {
+        let is_literal = value == "true" || value.bytes().all(|it| it.is_ascii_digit());
+        let value = if is_literal {
+            New::Literal(value)
+        } else {
+            New::Text(value.replace(Shape::KEY, key))
+        };
+        (name.to_owned(), value)
+    };
+    let name = shape.is_list.then_some(&("name", Shape::KEY));
+    let object =
+        New::Object(name.into_iter().chain(shape.extra).map(field).chain(fields).collect());
+    let entry = (if shape.is_list { String::new() } else { key.into() }, object.clone());
+    let section =
+        if shape.is_list { New::List(vec![object]) } else { New::Object(vec![entry.clone()]) };
+    let section = (shape.section.to_owned(), section);
+    match document.root.as_ref().map(|root| (root, root.get(shape.section))) {
+        Some((_, Some(node))) => editor.add(&[shape.section], node, entry),
+        Some((root, None)) => editor.add(&[], root, section),
+        None => editor.create_root(shape.new_file.iter().map(field).chain([section]).collect()),
+    }
+}

@@ -1,0 +1,116 @@
+//! The real command-line clients, offline, after `install`.
+
+use std::process::Command;
+
+use mcp_tray_tests::{Peer, World, fixture, python, repository};
+use serde_json::json;
+
+use crate::TOKEN;
+
+fn client(world: &World, name: &str) -> Command {
+    let mut command =
+        world.client_command(repository().join("tests/clients/node_modules/.bin").join(name));
+    // Whatever they would send home goes nowhere.
+    command
+        .envs(["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|name| (name, "http://127.0.0.1:9")));
+    command
+        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+        .env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+    command
+}
+
+fn run(command: &mut Command) -> String {
+    let ran = command.output().unwrap();
+    let said = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
+    assert!(ran.status.success(), "{said}");
+    said
+}
+
+/// The client writes its own entry, and MCP Tray is installed over that. Gives the file as it was.
+fn install(world: &World, id: &str, program: &str, add: &[&str], file: &str) -> Vec<u8> {
+    run(client(world, program).args(add).args([python(), fixture("server.py")]));
+    let before = std::fs::read(world.home.join(file)).unwrap();
+    let change = world.json(&["install", id, "--yes"]);
+    assert!(
+        change["checks"].as_array().unwrap().iter().all(|it| it["error"].is_null()),
+        "{change}"
+    );
+    assert!(!std::fs::read_to_string(world.home.join(file)).unwrap().contains(TOKEN));
+    before
+}
+
+#[track_caller]
+fn assert_connected(world: &World, name: &str) {
+    for server in ["fx", "mini-cc"] {
+        let rows = world.log(&format!("server:{server} outcome:ok"));
+        assert!(rows.iter().any(|row| row["client"].as_str().unwrap().contains(name)), "{rows:?}");
+    }
+}
+
+#[test]
+fn claude_code() {
+    let (world, variable) = (World::with_keyring(), format!("GITHUB_TOKEN={TOKEN}"));
+    install(
+        &world,
+        "claude-code",
+        "claude",
+        &["mcp", "add", "fx", "--env", &variable, "--"],
+        ".claude.json",
+    );
+    run(client(&world, "claude").args(["mcp", "list"]));
+    assert_connected(&world, "claude-code");
+    world.ok(&["uninstall", "claude-code", "--yes"]);
+    assert!(run(client(&world, "claude").args(["mcp", "get", "fx"])).contains("server.py"));
+    assert!(std::fs::read_to_string(world.home.join(".claude.json")).unwrap().contains(TOKEN));
+}
+
+#[test]
+fn gemini() {
+    let (world, variable) = (World::with_keyring(), format!("GITHUB_TOKEN={TOKEN}"));
+    let add = ["mcp", "add", "--scope", "user", "--env", &variable, "fx"];
+    std::fs::create_dir(world.home.join(".gemini")).unwrap();
+    let before = install(&world, "gemini", "gemini", &add, ".gemini/settings.json");
+    run(client(&world, "gemini").args(["mcp", "list"]));
+    assert_connected(&world, "mcp-test-client");
+    world.ok(&["uninstall", "gemini", "--yes"]);
+    assert_eq!(std::fs::read(world.home.join(".gemini/settings.json")).unwrap(), before);
+}
+
+#[test]
+fn codex_runs_code() {
+    let (world, variable) = (World::with_keyring(), format!("GITHUB_TOKEN={TOKEN}"));
+    std::fs::create_dir(world.home.join(".codex")).unwrap();
+    let before = install(
+        &world,
+        "codex",
+        "codex",
+        &["mcp", "add", "fx", "--env", &variable, "--"],
+        ".codex/config.toml",
+    );
+    let mut codex = Peer::start(client(&world, "codex").arg("app-server"));
+    codex.request("initialize", json!({ "clientInfo": { "name": "test", "version": "1" } }));
+    codex.send(json!({ "method": "initialized" }));
+    let thread = codex.request("thread/start", json!({}))["result"]["thread"]["id"].take();
+    let mut call = |server, tool, arguments| {
+        let call =
+            json!({ "threadId": thread, "server": server, "tool": tool, "arguments": arguments });
+        codex.request("mcpServer/tool/call", call).to_string()
+    };
+    let ran =
+        call("mini-cc", "execute_code", json!({ "language": "python", "code": "print(6 * 7)" }));
+    assert!(ran.contains(r#""stdout":"42\n""#), "{ran}");
+    assert!(call("fx", "whoami", json!({})).contains(TOKEN));
+    assert_connected(&world, "codex");
+    codex.finish();
+    world.ok(&["uninstall", "codex", "--yes"]);
+    assert!(std::fs::read(world.home.join(".codex/config.toml")).unwrap().starts_with(&before));
+}
+
+#[test]
+fn the_official_inspector_runs_code() {
+    let world = World::bare();
+    world.ok(&["install", "cursor", "--yes"]);
+    let call = "--cli --config .cursor/mcp.json --server mini-cc --method tools/call --tool-name execute_code --tool-arg language=python code=print(6*7)";
+    assert!(run(client(&world, "mcp-inspector").args(call.split(' '))).contains("42"));
+    assert!(world.log("tool:execute_code")[0]["client"].as_str().unwrap().contains("inspector"));
+}
