@@ -196,3 +196,14 @@ fn rate_limits_are_shared_across_connections_and_count_by_token() {
     assert!(answers[0].contains("done") && answers[1].contains("the token script"), "{answers:?}");
     assert_eq!(verdict(&one.call("read", json!({}))), "done");
 }
+
+#[test]
+fn rules_outlast_an_uninstall() {
+    let world = World::with_keyring();
+    world.write_claude_file(&crate::claude_config());
+    world.ok(&["install", "claude-desktop", "--yes"]);
+    world.ok(&["rule", "github", "echo", "deny"]);
+    world.ok(&["uninstall", "claude-desktop", "--yes"]);
+    world.ok(&["install", "claude-desktop", "--yes"]);
+    assert_eq!(verdict(&world.launch_entry("github").call("echo", json!({}))), "rule_denied");
+}

@@ -9,6 +9,8 @@ fn a_changed_tool_is_shown_after_a_restart_and_held_only_if_asked() {
     let world = with_tools(World::bare());
     listed(&mut world.connect("fx"));
     world.ok(&["hub", "stop"]);
+    let mut earlier = world.connect("fx");
+    listed(&mut earlier);
     let mut changed = tools();
     changed[1]["description"] = "Writes.\u{200b}\u{e0041}".into();
     changed[1]["annotations"] = json!({ "readOnlyHint": true });
@@ -27,6 +29,7 @@ fn a_changed_tool_is_shown_after_a_restart_and_held_only_if_asked() {
     world.ok(&["set", "servers.fx.hold_changed_tools", "true"]);
     world.ok(&["unset", "servers.fx.writes"]);
     assert_eq!(listed(&mut peer), ["read"]);
+    assert_eq!(verdict(&earlier.call("write", json!({}))), "tool_changed");
     world.ok(&["review", "fx", "--accept"]);
     assert_eq!(verdict(&peer.call("write", json!({}))), "done");
     assert_eq!(world.json(&["review", "fx"]), json!([]));

@@ -1,4 +1,4 @@
-use mcp_tray_tests::{Tray, Window, World, eventually};
+use mcp_tray_tests::{Tray, Window, World, eventually, until};
 use serde_json::json;
 
 use super::{listed, set_tools, tools, verdict, with_tools};
@@ -16,7 +16,7 @@ fn a_rule_is_made_from_a_row_and_a_held_call_is_approved() {
     window.choose("Ask before this tool…");
     window.shows("[aria-label=Draft]", "would have stopped 1 past call");
     window.press("Apply");
-    mcp_tray_tests::until("the rule", || world.ok(&["changes"]).contains("write ask"));
+    until("the rule", || world.ok(&["changes"]).contains("write ask"));
     window.press("Activity");
 
     let result = json!({ "content": [{ "type": "text", "text": "written at last" }] });
@@ -42,11 +42,12 @@ fn a_rule_is_made_from_a_row_and_a_held_call_is_approved() {
     tray.click("Review the changed tools of fx…");
     window.shows(".diff .added", "Reads.<U+200B>");
     window.press("Accept");
+    until("the page to settle", || window.text(".diff").is_empty());
     window.press("Read-only");
     window.click("//li[@aria-label='write']//button[@aria-label='Remove the rule']");
     window.press("Apply");
     window.shows("li[aria-label=write]", "By the read-only preset.");
     window.click("//label[.='Check arguments']");
-    mcp_tray_tests::until("the setting", || world.ok(&["changes"]).contains("check_arguments"));
+    until("the setting", || world.ok(&["changes"]).contains("check_arguments"));
     assert_eq!(listed(&mut peer), ["read"]);
 }

@@ -5,10 +5,10 @@ export const Searched = createContext<RegExp | undefined>(undefined);
 
 export type Span = [start: number, end: number];
 
+export const literal = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+
 export function patternOf(words: string[]): RegExp | undefined {
-  const literals = [...words]
-    .sort((a, b) => b.length - a.length)
-    .map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+  const literals = [...words].sort((a, b) => b.length - a.length).map(literal);
   return words.length > 0 ? new RegExp(literals.join("|"), "giu") : undefined;
 }
 

@@ -17,7 +17,8 @@ interface Props {
 }
 
 /** Rules that are not in force yet, and what they would have done. */
-export function Draft({ server, draft, stopped = [] }: Props): ReactElement {
+export function Draft({ server, draft, stopped: known }: Props): ReactElement {
+  const stopped = known ?? [];
   const go = useNavigation();
   const discard = (): void => go.guard({ server });
   const apply = useMutation({
@@ -31,10 +32,9 @@ export function Draft({ server, draft, stopped = [] }: Props): ReactElement {
         <div className="row">
           <p className="grow" role="status">
             <b>Not applied yet: </b>
-            <Text>
-              {draft.map(({ glob, action }) => `${action ?? "no rule for"} ${glob}`).join(", ")}
-            </Text>
-            . This would have stopped {total > 0 ? count(total, "past call") : "no past call"}.
+            <Text>{draft.map(describe).join(", ")}</Text>.{" "}
+            {known &&
+              `This would have stopped ${total > 0 ? count(total, "past call") : "no past call"}.`}
           </p>
           <button onClick={discard}>Discard</button>
           <button className="primary" disabled={apply.isPending} onClick={() => apply.mutate()}>
@@ -58,3 +58,6 @@ export function Draft({ server, draft, stopped = [] }: Props): ReactElement {
     </section>
   );
 }
+
+const describe = ({ glob, action, client }: RuleEdit): string =>
+  `${action ?? "no rule for"} ${glob}${client === null ? "" : ` for ${clientName(client)}`}`;

@@ -17,7 +17,11 @@ import { Rules } from "./Rules";
 export function GuardRails({ server, draft = [] }: Guarding): ReactElement {
   const go = useNavigation();
   const [client, setClient] = useState<string | null>(null);
-  const { data: info, error } = useQuery({
+  const {
+    data: info,
+    error,
+    isPlaceholderData,
+  } = useQuery({
     ...hubQuery("GetGuard", { server, client, draft }),
     placeholderData: keepPreviousData,
   });
@@ -34,7 +38,13 @@ export function GuardRails({ server, draft = [] }: Guarding): ReactElement {
     >
       {error && <Problem error={error} />}
       <ChangedTools server={server} />
-      {draft.length > 0 && <Draft server={server} draft={draft} stopped={info?.would_stop} />}
+      {draft.length > 0 && (
+        <Draft
+          server={server}
+          draft={draft}
+          stopped={isPlaceholderData ? undefined : info?.would_stop}
+        />
+      )}
       {info && (
         <div className="columns">
           <Rules server={server} info={info} client={client} onClient={setClient} onEdit={edit} />

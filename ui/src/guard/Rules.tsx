@@ -5,6 +5,7 @@ import { type ReactElement, useState } from "react";
 import { clientName } from "../components/format";
 import { Problem } from "../components/Notice";
 import { useOption } from "../components/Options";
+import { literal } from "../components/searched";
 import { Tabs } from "../components/Tabs";
 import { Text } from "../components/Text";
 import { ask, CLIENT } from "../hub/client";
@@ -39,10 +40,9 @@ export function Rules({ server, info, client, onClient, onEdit }: Props): ReactE
   const names = new Set(tools.map(({ name }) => name));
   const glob = typed.trim();
   const patterns = [...new Set([...Object.keys(rules), glob])].filter((it) => it && !names.has(it));
-  const parts = glob.toLowerCase().split(/[*?]/);
-  const shown = tools.filter(({ name }) =>
-    parts.every((part) => name.toLowerCase().includes(part)),
-  );
+  const matcher = new RegExp(/[*?]/.test(glob) ? `^${asPattern(glob)}$` : asPattern(glob), "i");
+  const shown = tools.filter(({ name }) => matcher.test(name));
+  const others = client === null ? Object.keys(guard.client_rules) : [];
   const problem = preset.error ?? listing.error;
 
   const row = (
@@ -117,6 +117,16 @@ export function Rules({ server, info, client, onClient, onEdit }: Props): ReactE
             ))}
           </select>
         </div>
+        {others.length > 0 && (
+          <p className="row wrap muted">
+            With rules of their own:
+            {others.map((name) => (
+              <button key={name} className="link accent" onClick={() => onClient(name)}>
+                <Text>{clientName(name)}</Text>
+              </button>
+            ))}
+          </p>
+        )}
         {problem && <Problem error={problem} />}
       </div>
       <ul>
@@ -153,3 +163,6 @@ export function Rules({ server, info, client, onClient, onEdit }: Props): ReactE
     </section>
   );
 }
+
+const asPattern = (glob: string): string =>
+  literal(glob).replaceAll("\\*", ".*").replaceAll("\\?", ".");

@@ -72,7 +72,9 @@ pub fn cap(
 fn cap_blocks(blocks: Vec<&RawValue>, mut room: usize, cuts: &mut Vec<String>) -> Vec<String> {
     let (mut kept, mut text_bytes, mut dropped) = (Vec::new(), 0, 0);
     for block in blocks {
-        let fitted = match json::at(Some(block), &["text"]) {
+        let fitted = match json::at(Some(block), &["text"])
+            .or(json::at(Some(block), &["resource", "text"]))
+        {
             _ if block.get().len() < room => Some(block.get().to_owned()),
             Some(text) => room
                 .checked_sub(1 + block.get().len() - text.get().len())

@@ -13,7 +13,7 @@ pub use mask::{keep_readable, mask};
 pub use memory::Memory;
 pub use paths::Folders;
 pub use rates::{Limit, Rates};
-pub use rules::{Glob, Rules, Ruling, edit};
+pub use rules::{Glob, Rule, Rules, edit};
 pub use tool::Tool;
 
 /// How deep we follow JSON.

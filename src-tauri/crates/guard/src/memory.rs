@@ -75,8 +75,11 @@ impl Memory {
         }
     }
 
+    /// Not while any change to it awaits review, whichever connection saw that.
     pub fn is_accepted(&self, tool: &Tool) -> bool {
-        self.tools.get(&tool.name).is_some_and(|history| history.accepted.contains(&tool.hash))
+        self.tools
+            .get(&tool.name)
+            .is_some_and(|it| it.changed.is_none() && it.accepted.contains(&tool.hash))
     }
 
     /// Accepts the changes with these ids, and gives their tools.

@@ -8,12 +8,15 @@ use serde_json::value::RawValue;
 
 use crate::DEEPEST;
 
-/// The last words of names whose values are paths.
-#[rustfmt::skip]
-const PATH_WORDS: &[&str] = &[
-    "path", "filepath", "pathname", "file", "filename", "dir", "dirname", "workdir", "directory",
-    "directories", "folder", "cwd", "root", "source", "src", "destination", "dest", "dst",
-];
+/// What an argument's name says about its value.
+#[derive(Clone, Copy, PartialEq)]
+enum Name {
+    Path,
+    PathOrUrl,
+    /// What a file is to hold.
+    Prose,
+    Other,
+}
 
 pub struct Folders<'a> {
     /// As the user wrote them.
@@ -26,7 +29,7 @@ pub struct Folders<'a> {
 
 impl Folders<'_> {
     pub fn check(&self, arguments: &RawValue) -> Result<()> {
-        self.check_value(arguments, false, DEEPEST).map_err(|problem| {
+        self.check_value("", arguments, DEEPEST).map_err(|problem| {
             Error::new(
                 Code::PathRefused,
                 format!("The call was not made: {problem}."),
@@ -36,28 +39,30 @@ impl Folders<'_> {
     }
 
     /// Every value is looked at, also under a key that stands twice.
-    fn check_value(&self, value: &RawValue, is_named: bool, depth: usize) -> Result<(), String> {
+    fn check_value(&self, key: &str, value: &RawValue, depth: usize) -> Result<(), String> {
         let (depth, unclear) = (depth.checked_sub(1), || "its arguments cannot be read".to_owned());
         let depth = depth.ok_or_else(unclear)?;
         match value.get().as_bytes()[0] {
             b'{' => json::entries(value).ok_or_else(unclear)?.into_iter().try_for_each(
                 |(key, value)| {
-                    self.check_text(&key, false)?;
-                    self.check_value(value, names_a_path(&key), depth)
+                    self.check_text(&key, Name::Other)
+                        .and_then(|()| self.check_value(&key, value, depth))
                 },
             ),
-            b'[' => json::items(value)
-                .into_iter()
-                .try_for_each(|it| self.check_value(it, is_named, depth)),
+            b'[' => {
+                json::items(value).into_iter().try_for_each(|it| self.check_value(key, it, depth))
+            }
             b'"' => {
-                self.check_text(&json::decode::<String>(Some(value)).ok_or_else(unclear)?, is_named)
+                let text = json::decode::<String>(Some(value)).ok_or_else(unclear)?;
+                self.check_text(&text, Name::of(key))
+                    .map_err(|problem| format!("in {key:.60}, {problem}"))
             }
             _ => Ok(()),
         }
     }
 
-    fn check_text(&self, text: &str, is_named: bool) -> Result<(), String> {
-        let Some(path) = self.as_path(text, is_named) else { return Ok(()) };
+    fn check_text(&self, text: &str, name: Name) -> Result<(), String> {
+        let Some(path) = self.as_path(text, name) else { return Ok(()) };
         let shown: String = text.chars().take(200).collect();
         if !path.is_absolute() || path.as_os_str().as_encoded_bytes().contains(&0) {
             return Err(format!(
@@ -68,7 +73,8 @@ impl Folders<'_> {
         let tidied = climbs(&path).then(|| tidy(&path));
         let is_allowed = |path: &Path| {
             let real = (self.resolve)(path);
-            self.allowed.iter().any(|folder| real.starts_with((self.resolve)(&self.expand(folder))))
+            let mut folders = self.allowed.iter().map(|folder| self.expand(folder));
+            folders.any(|it| real.starts_with(&it) || real.starts_with((self.resolve)(&it)))
         };
         match is_allowed(&path) && tidied.is_none_or(|path| is_allowed(&path)) {
             true => Ok(()),
@@ -77,9 +83,12 @@ impl Folders<'_> {
     }
 
     /// Under any other name, text is a path if it plainly is one: `/etc/x` but not `/api/users`.
-    fn as_path(&self, text: &str, is_named: bool) -> Option<PathBuf> {
-        let text = text.trim_start();
-        if text.is_empty() || (!is_named && text.trim_end().contains('\n')) {
+    fn as_path(&self, text: &str, name: Name) -> Option<PathBuf> {
+        let is_url = ["http://", "https://"].iter().any(|scheme| text.starts_with(scheme));
+        let is_named = name == Name::Path || (name == Name::PathOrUrl && !is_url);
+        // A server may trim it, and under a path's name may also not.
+        let text = if is_named { text } else { text.trim() };
+        if text.is_empty() || name == Name::Prose || (!is_named && text.contains('\n')) {
             return None;
         }
         if text.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:"))
@@ -93,9 +102,8 @@ impl Folders<'_> {
             return Some(path.trim_start_matches(|c| cfg!(windows) && c == '/').into());
         }
         let path = self.expand(text);
-        let is_url = ["http://", "https://"].iter().any(|scheme| text.starts_with(scheme));
         let top = || path.components().take(if cfg!(windows) { 3 } else { 2 }).collect::<PathBuf>();
-        let is_path = (is_named && !is_url)
+        let is_path = is_named
             || (path.is_absolute()
                 && text != "/"
                 && (self.exists)(&top())
@@ -109,18 +117,23 @@ impl Folders<'_> {
     }
 }
 
-/// In snake_case, kebab-case or camelCase. `file_name` counts by the word before its last.
-fn names_a_path(key: &str) -> bool {
-    let stem = key.strip_suffix(['s', 'S']).filter(|_| !key.ends_with("ies")).unwrap_or(key);
-    let stem = ["_name", "Name"].iter().find_map(|end| stem.strip_suffix(end)).unwrap_or(stem);
-    let word = stem
-        .rsplit(|c: char| !c.is_ascii_alphabetic())
-        .find(|it| !it.is_empty())
-        .unwrap_or_default();
-    let camel = &word[word.rfind(char::is_uppercase).unwrap_or(0)..];
-    PATH_WORDS
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(word) || known.eq_ignore_ascii_case(camel))
+impl Name {
+    /// By its last word, in snake_case, kebab-case or camelCase. `file_name` counts as `file`.
+    fn of(key: &str) -> Self {
+        let stem = key.strip_suffix(['s', 'S']).unwrap_or(key);
+        let stem = ["_name", "Name"].iter().find_map(|end| stem.strip_suffix(end)).unwrap_or(stem);
+        let word = stem.rsplit(|c: char| !c.is_ascii_alphabetic()).find(|it| !it.is_empty());
+        let word = word.unwrap_or_default();
+        let camel = word.rfind(char::is_uppercase).filter(|_| word.contains(char::is_lowercase));
+        match &*word[camel.unwrap_or(0)..].to_lowercase() {
+            "dir" if key.starts_with("sort") => Self::Other,
+            "path" | "filepath" | "pathname" | "file" | "filename" | "dir" | "dirname"
+            | "workdir" | "directory" | "directorie" | "folder" | "cwd" | "root" => Self::Path,
+            "source" | "src" | "destination" | "dest" | "dst" => Self::PathOrUrl,
+            "content" | "text" | "body" => Self::Prose,
+            _ => Self::Other,
+        }
+    }
 }
 
 fn climbs(path: &Path) -> bool {
@@ -165,13 +178,15 @@ mod tests {
         for fine in [
             r#"{"path":"/work/a/../b","paths":["~/notes/x","file:///work/a%20b"]}"#,
             r#"{"content":"/* c */","route":"/api/users","separator":"/","profile":"x","xpath":"a/b"}"#,
-            r#"{"text":"/etc/passwd\nis a file","source":"https://example.com/a","note":"see ../x"}"#,
+            r#"{"content":"/etc/x\n","oldText":"../a","sort_dir":"asc","a":"/etc/passwd\nis a file","source":"https://example.com/a","note":"see ../x"}"#,
         ] {
             assert!(passes(fine), "{fine}");
         }
         for refused in [
             r#"{"path":"/work/../etc"}"#,
             r#"{"path":"/workshop"}"#,
+            r#"{"path":" /work/a"}"#,
+            r#"{"path":"https://x/a"}"#,
             r#"{"path":"/work/out/passwd"}"#,
             r#"{"path":"/work/link/../../etc"}"#,
             r#"{"path":"/etc","path":"/work"}"#,

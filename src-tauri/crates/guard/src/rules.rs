@@ -30,14 +30,14 @@ impl Glob {
 }
 
 /// A rule, or the preset for writes.
-pub struct Ruling {
+pub struct Rule {
     pub action: Action,
     glob: Glob,
     client: Option<String>,
     is_preset: bool,
 }
 
-impl Display for Ruling {
+impl Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.is_preset, self.action, &self.client) {
             (true, Action::Deny, _) => write!(f, "the read-only preset"),
@@ -51,13 +51,13 @@ impl Display for Ruling {
 }
 
 /// The most specific first, and among equals the strictest.
-pub struct Rules(Vec<Ruling>);
+pub struct Rules(Vec<Rule>);
 
 impl Rules {
     pub fn new(guard: &Guard) -> Self {
         let preset = (guard.writes != Action::Allow).then_some((((None, "*"), guard.writes), true));
         let all = guard.all_rules().into_iter().map(|rule| (rule, false)).chain(preset);
-        let mut rules = Vec::from_iter(all.map(|(((client, glob), action), is_preset)| Ruling {
+        let mut rules = Vec::from_iter(all.map(|(((client, glob), action), is_preset)| Rule {
             action,
             glob: Glob::new(glob),
             client: client.map(String::from),
@@ -69,7 +69,7 @@ impl Rules {
 
     /// `None` allows the call. A client's rule is more specific in one way, so against a more
     /// specific glob for everyone it is a tie.
-    pub fn decide(&self, client: &str, tool: &str, is_read_only: bool) -> Option<&Ruling> {
+    pub fn decide(&self, client: &str, tool: &str, is_read_only: bool) -> Option<&Rule> {
         let tool = tool.to_lowercase();
         let first = |is_own: bool| {
             self.0.iter().find(|rule| {
@@ -78,7 +78,8 @@ impl Rules {
                     && rule.glob.matcher.matches(&tool)
             })
         };
-        match (first(true), first(false)) {
+        let (own, general) = (first(true), first(false));
+        let winner = match (own, general) {
             (Some(own), Some(general))
                 if general.glob.specificity > own.glob.specificity
                     && general.action > own.action =>
@@ -86,7 +87,11 @@ impl Rules {
                 Some(general)
             }
             (own, general) => own.or(general),
-        }
+        }?;
+        // Only a rule that names tools makes an exception to a preset.
+        let names_it = |rule: Option<&Rule>| rule.is_some_and(|it| it.glob.specificity.1 > 0);
+        let preset = self.0.iter().find(|rule| rule.is_preset && rule.action > winner.action);
+        preset.filter(|_| !(is_read_only || names_it(own) || names_it(general))).or(Some(winner))
     }
 
     pub fn action(&self, client: &str, tool: &str, is_read_only: bool) -> Action {
@@ -137,7 +142,14 @@ mod tests {
         let is_outdone = |it: &(_, _, _)| {
             applying.iter().any(|by| by.0 >= it.0 && by.1 >= it.1 && (by.0, by.1) != (it.0, it.1))
         };
-        applying.iter().filter(|it| !is_outdone(it)).map(|it| it.2).max().unwrap_or_default()
+        let floor = preset.filter(|_| applying.iter().all(|it| it.0.1 == 0)).map(|(_, it)| *it);
+        applying
+            .iter()
+            .filter(|it| !is_outdone(it))
+            .map(|it| it.2)
+            .chain(floor)
+            .max()
+            .unwrap_or_default()
     }
 
     proptest! {

@@ -113,7 +113,7 @@ Examples:
         #[arg(last = true, required_unless_present = "url")]
         command: Vec<String>,
     },
-    /// Forget a server and its secrets
+    /// Forget a server, its secrets and its guard rails
     Remove { name: String },
     /// Let a stopped server run again
     Start { name: String },

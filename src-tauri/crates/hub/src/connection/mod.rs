@@ -203,7 +203,15 @@ impl Running {
         }
     }
 
-    fn failed(&mut self, error: Error) {
+    fn failed(&mut self, mut error: Error) {
+        let name = &self.target.server;
+        if error.code == Code::ServerFailed
+            && self.hub.config().guards.get(name).is_some_and(|it| it.sandbox.enabled)
+        {
+            error.fix += &format!(
+                " It is confined: if it lacks a file or the network, change servers.{name}.sandbox."
+            );
+        }
         self.relay.server_lost(&error, &mut self.wires);
         // Trying the keyring again unasked would raise one unlock prompt after another.
         if (self.relay.has_session() || self.wires.has_answered)

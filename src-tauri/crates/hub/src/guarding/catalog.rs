@@ -12,25 +12,25 @@ pub struct Catalog {
     home: Home,
     events: broadcast::Sender<Event>,
     servers: Mutex<HashMap<String, Memory>>,
-    problem: Mutex<Option<Error>>,
+    problems: Mutex<HashMap<String, Error>>,
 }
 
 impl Catalog {
     pub fn new(home: &Home, events: broadcast::Sender<Event>) -> Self {
-        Self { home: home.clone(), events, servers: Mutex::default(), problem: Mutex::default() }
+        Self { home: home.clone(), events, servers: Mutex::default(), problems: Mutex::default() }
     }
 
     /// `None` if its file cannot be read. Starting afresh would accept whatever has changed.
     pub fn with<T>(&self, server: &str, work: impl FnOnce(&mut Memory) -> T) -> Option<T> {
         let mut servers = self.servers.lock();
         if !servers.contains_key(server) {
-            servers.insert(server.into(), self.noting(self.read(server))?);
+            servers.insert(server.into(), self.noting(server, self.read(server))?);
         }
         let memory = servers.get_mut(server)?;
         let result = work(memory);
         if memory.take_unsaved() {
             let text = serde_json::json!(memory).to_string();
-            self.noting(files::replace(&self.home.tools_file(server), text.as_bytes()));
+            self.noting(server, files::replace(&self.home.tools_file(server), text.as_bytes()));
             let _ = self.events.send(Event::Tools { server: server.into() });
         }
         Some(result)
@@ -42,7 +42,7 @@ impl Catalog {
     }
 
     pub fn problem(&self) -> Option<Error> {
-        self.problem.lock().clone()
+        self.problems.lock().values().next().cloned()
     }
 
     fn read(&self, server: &str) -> Result<Memory> {
@@ -52,8 +52,8 @@ impl Catalog {
         serde_json::from_str(&text).on_file("read", &file).map_err(|error| Error { fix, ..error })
     }
 
-    fn noting<T>(&self, result: Result<T>) -> Option<T> {
-        *self.problem.lock() = result.as_ref().err().cloned();
-        result.ok()
+    fn noting<T>(&self, server: &str, result: Result<T>) -> Option<T> {
+        self.problems.lock().remove(server);
+        result.map_err(|error| self.problems.lock().insert(server.into(), error)).ok()
     }
 }

@@ -46,9 +46,10 @@ pub async fn confine(
         needed.extend(installation(&found));
     }
     let script = launch.args.iter().find(|it| !it.starts_with('-')).map(|it| launch.cwd.join(it));
-    needed.extend(script.filter(|it| {
+    let script = script.filter(|it| {
         it.is_file() && it.extension().is_some_and(|end| SCRIPTS.iter().any(|known| end == *known))
-    }));
+    });
+    needed.extend(script.iter().flat_map(|script| installation(script)));
     if program.ends_with("npx") {
         needed.extend(["node_modules", "package.json"].map(|name| launch.cwd.join(name)));
         needed.extend(prepare_npx(&mut launch.env, &own_home, settings.network));

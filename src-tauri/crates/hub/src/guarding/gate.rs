@@ -237,7 +237,7 @@ fn not_approved(was_held: bool, was_answered: bool) -> Error {
         ),
         (true, false) => (
             format!("the user did not approve it within {seconds} s"),
-            "Ask the user to approve it in MCP Tray, then make it again.",
+            "Tell the user to watch MCP Tray, make it again, and they can approve it then.",
         ),
         (false, _) => {
             (format!("the server did not list its tools within {seconds} s"), "Try again.")
@@ -253,9 +253,14 @@ impl relay::Guard for Gate {
 
     fn judge(&mut self, call: &ToolCall) -> Ruling {
         let ruling = self.decide(call).unwrap_or_else(Ruling::Deny);
+        let was_approved =
+            self.is_waiting(call.id) && self.hub.approvals.is_approved(call.id) == Some(true);
         if matches!(ruling, Ruling::Pass) && self.release(call.id) {
             self.hub.audit.set_held(call.id, false);
-            self.hub.audit.remark(call.id, "Allowed by the user.");
+            self.hub.audit.remark(
+                call.id,
+                if was_approved { "Allowed by the user." } else { "Allowed by a change of rules." },
+            );
         }
         ruling
     }

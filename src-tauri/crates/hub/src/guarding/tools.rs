@@ -67,18 +67,23 @@ impl Tools {
         }
         let whole = self.listing.take_if(|(next, _)| next.is_none()).map(|(_, names)| names);
 
-        let masker = hub.masker.get();
+        let (masker, mut has_news) = (hub.masker.get(), false);
         let accepted = hub.catalog.with(server, |memory| {
+            let flagged = memory.count_changes();
             tools.iter().flatten().for_each(|tool| memory.see(tool, &masker));
             whole.iter().for_each(|names| memory.see_whole(|name| names.contains(name)));
             // Its descriptions follow the user's own settings.
             if server == MINI_CC {
                 memory.accept(&Vec::from_iter(memory.changes().into_iter().map(|it| it.id)));
             }
+            has_news = memory.count_changes() != flagged;
             Vec::from_iter(
                 tools.iter().map(|it| it.as_ref().is_some_and(|it| memory.is_accepted(it))),
             )
         });
+        if has_news {
+            hub.registry.nudge(server);
+        }
         let accepted = accepted.unwrap_or_else(|| vec![false; tools.len()]);
         let mut shown = tools.into_iter().zip(accepted).map(|(tool, is_accepted)| {
             let Some(known) = tool.map(|tool| Known { tool, is_accepted }) else { return true };

@@ -78,8 +78,13 @@ pub fn get(hub: &Hub, GetGuard { server, client, draft }: GetGuard) -> Result<Gu
         it.action = after;
         after > before
     });
-    let clients: BTreeSet<_> =
-        called.into_iter().map(|it| it.client).chain(guard.client_rules.keys().cloned()).collect();
+    let clients: BTreeSet<_> = called
+        .into_iter()
+        .map(|it| it.client)
+        .chain(
+            config.guards.get(&server).into_iter().flat_map(|it| it.client_rules.keys().cloned()),
+        )
+        .collect();
     Ok(GuardInfo { guard, tools, clients: clients.into_iter().collect(), would_stop })
 }
 

@@ -127,7 +127,10 @@ pub fn remove(hub: &Arc<Hub>, caller: &Caller, name: &str) -> Result<Notes> {
             )),
             None => hub.keyring.delete(&server.secret_ids(name))?,
         }
+        let had_guard = draft.config().guards.contains_key(name);
+        notes.notes.extend(had_guard.then(|| "Its guard rails have gone with it.".into()));
         hub.catalog.forget(name);
+        let _ = std::fs::remove_dir_all(hub.home.server_home(name));
         draft.remove_server(name);
         draft.save().map(|()| notes)
     })

@@ -2,7 +2,7 @@
 
 use api::requests::{AcceptTools, Decide, GetGuard, ListApprovals, ListToolChanges, SetRules};
 use api::text::counted;
-use api::{Approval, CallId, Decision, GuardInfo, Result, RuleEdit, Stopped, ToolChange};
+use api::{Action, Approval, CallId, Decision, GuardInfo, Result, RuleEdit, Stopped, ToolChange};
 use serde_json::json;
 use serde_json::value::RawValue;
 
@@ -14,13 +14,23 @@ pub async fn rule(hub: &Remote, output: Output, arguments: RuleArgs) -> Result<(
     let RuleArgs { name: server, glob, action, client, dry_run } = arguments;
     let action = action.and_then(|action| action.parse().ok());
     let draft = Vec::from_iter(glob.map(|glob| RuleEdit { glob, client: client.clone(), action }));
-    let info = hub.ask(GetGuard { server: server.clone(), client, draft: draft.clone() }).await?;
+    let info = hub
+        .ask(GetGuard { server: server.clone(), client: client.clone(), draft: draft.clone() })
+        .await?;
     let Some(RuleEdit { glob, .. }) = draft.first().cloned() else {
         output.show(&info, describe);
         return Ok(());
     };
     if !dry_run {
         hub.ask(SetRules { server: server.clone(), edits: draft }).await?;
+    }
+    let whom = client.as_ref().map(|client| format!(" for {client}")).unwrap_or_default();
+    if let Some(client) =
+        client.filter(|it| !info.clients.iter().any(|known| known.eq_ignore_ascii_case(it)))
+    {
+        output::warn(&[format!(
+            "No client called {client} has called {server}. `mcp-tray overview` shows their names."
+        )]);
     }
     let matcher = guard::Glob::new(&glob);
     if action.is_some()
@@ -36,9 +46,9 @@ pub async fn rule(hub: &Remote, output: Output, arguments: RuleArgs) -> Result<(
                 counted(info.would_stop.iter().map(|it| it.calls as usize).sum(), "call")
             ),
             (false, Some(action)) => {
-                return format!("The rule for {glob} on {server} is {action}.");
+                return format!("The rule for {glob} on {server} is {action}{whom}.");
             }
-            (false, None) => return format!("{server} has no rule for {glob}."),
+            (false, None) => return format!("{server} has no rule for {glob}{whom}."),
         };
         let row = |it: &Stopped| {
             [
@@ -59,6 +69,9 @@ fn describe(GuardInfo { guard, tools, .. }: &GuardInfo) -> String {
     let rules = guard.all_rules().into_iter().map(|((client, glob), action)| {
         [glob.into(), action.to_string(), client.unwrap_or("any").into()]
     });
+    let preset = (guard.writes != Action::Allow)
+        .then(|| ["(writes)".into(), guard.writes.to_string(), "any".into()]);
+    let rules = rules.chain(preset);
     let tools = tools
         .iter()
         .map(|it| [it.name.clone(), it.action.to_string(), it.rule.clone().unwrap_or_default()]);
