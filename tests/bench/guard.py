@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-import time
+import random
 
 from harness import SERVER, Client, Machine, medians, varied_text
 
-ROUNDS, CALLS = 20, 300
+CALLS = 15_000
 
 
 def measure(machine: Machine) -> None:
@@ -26,13 +26,12 @@ def measure(machine: Machine) -> None:
     arguments = {"text": varied_text(100), "path": f"{home}/notes/plan.md"}
     assert clients["guarded"].call("echo", {"text": 1})[1]["isError"]
     samples: dict[str, list[float]] = {name: [] for name in clients}
-    for _ in range(ROUNDS):
-        for name, client in clients.items():
-            for _ in range(CALLS):
-                took, result = client.call("echo", arguments)
-                assert result["content"][0]["text"] == arguments["text"]
-                samples[name].append(took)
-            time.sleep(0.1)
+    # Call by call: where the scheduler puts a burst of calls matters more than the guard does.
+    for _ in range(CALLS):
+        for name, client in random.sample(list(clients.items()), len(clients)):
+            took, result = client.call("echo", arguments)
+            assert result["content"][0]["text"] == arguments["text"]
+            samples[name].append(took)
     plain, guarded, direct = medians(samples).values()
     print(f"Added: {plain - direct:.3f} ms plain, {guarded - direct:.3f} ms guarded", end=" ")
     print(f"({(guarded - direct) / (plain - direct):.2f})")
