@@ -91,6 +91,9 @@ impl Folders<'_> {
         if text.is_empty() || name == Name::Prose || (!is_named && text.contains('\n')) {
             return None;
         }
+        if !is_named && !text.contains(['/', '\\', '~']) && text != ".." {
+            return None;
+        }
         if text.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:"))
             && (is_named || text[5..].starts_with('/'))
         {

@@ -1,9 +1,12 @@
 //! Which rule decides a call.
 
+use std::collections::HashMap;
 use std::fmt::{self, Display};
 
 use api::{Action, Guard, RuleEdit};
 use wildmatch::WildMatch;
+
+const MOST_RECALLED: usize = 256;
 
 /// `*` and `?`, ignoring case, as a server might.
 pub struct Glob {
@@ -51,7 +54,11 @@ impl Display for Rule {
 }
 
 /// The most specific first, and among equals the strictest.
-pub struct Rules(Vec<Rule>);
+pub struct Rules {
+    all: Vec<Rule>,
+    /// By tool: the last client to ask, whether it was read-only, and which rule decided.
+    decided: HashMap<String, (String, bool, Option<usize>)>,
+}
 
 impl Rules {
     pub fn new(guard: &Guard) -> Self {
@@ -64,7 +71,7 @@ impl Rules {
             is_preset,
         }));
         rules.sort_by_key(|rule| std::cmp::Reverse((rule.glob.specificity, rule.action)));
-        Self(rules)
+        Self { all: rules, decided: HashMap::new() }
     }
 
     /// `None` allows the call. A client's rule is more specific in one way, so against a more
@@ -72,7 +79,7 @@ impl Rules {
     pub fn decide(&self, client: &str, tool: &str, is_read_only: bool) -> Option<&Rule> {
         let tool = tool.to_lowercase();
         let first = |is_own: bool| {
-            self.0.iter().find(|rule| {
+            self.all.iter().find(|rule| {
                 rule.client.as_ref().map_or(!is_own, |it| is_own && it.eq_ignore_ascii_case(client))
                     && !(rule.is_preset && is_read_only)
                     && rule.glob.matcher.matches(&tool)
@@ -90,8 +97,22 @@ impl Rules {
         }?;
         // Only a rule that names tools makes an exception to a preset.
         let names_it = |rule: Option<&Rule>| rule.is_some_and(|it| it.glob.specificity.1 > 0);
-        let preset = self.0.iter().find(|rule| rule.is_preset && rule.action > winner.action);
+        let preset = self.all.iter().find(|rule| rule.is_preset && rule.action > winner.action);
         preset.filter(|_| !(is_read_only || names_it(own) || names_it(general))).or(Some(winner))
+    }
+
+    /// The same as [`decide`](Self::decide), without going through every rule for every call.
+    pub fn recall(&mut self, client: &str, tool: &str, is_read_only: bool) -> Option<&Rule> {
+        let known = self.decided.get(tool).filter(|it| it.0 == client && it.1 == is_read_only);
+        let index = known.map(|it| it.2).unwrap_or_else(|| {
+            let rule = self.decide(client, tool, is_read_only);
+            let index = rule.and_then(|rule| self.all.element_offset(rule));
+            if self.decided.len() < MOST_RECALLED && tool.len() + client.len() < 256 {
+                self.decided.insert(tool.into(), (client.into(), is_read_only, index));
+            }
+            index
+        });
+        index.map(|index| &self.all[index])
     }
 
     pub fn action(&self, client: &str, tool: &str, is_read_only: bool) -> Action {
@@ -166,7 +187,11 @@ mod tests {
             for (glob, client, action) in edits {
                 edit(&mut guard, &RuleEdit { glob, client, action });
             }
-            prop_assert_eq!(Rules::new(&guard).action("X", &tool, is_read_only), model(&guard, "x", &tool, is_read_only));
+            let mut rules = Rules::new(&guard);
+            for (client, is_read_only) in [("X", is_read_only), ("X", is_read_only), ("y", is_read_only), ("y", !is_read_only)] {
+                let action = rules.recall(client, &tool, is_read_only).map_or(Action::Allow, |rule| rule.action);
+                prop_assert_eq!(action, model(&guard, &client.to_lowercase(), &tool, is_read_only));
+            }
         }
     }
 }

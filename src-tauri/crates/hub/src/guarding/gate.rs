@@ -118,7 +118,7 @@ impl Gate {
 
     /// Each time from the start, since rules and links may have changed while the call waited.
     fn decide(&mut self, call: &ToolCall) -> Result<Ruling> {
-        let (policy, server) = (&self.policy, &self.server);
+        let (policy, server) = (&mut self.policy, &self.server);
         let tool = call.tool.ok_or_else(|| {
             Error::new(Code::InvalidMessage, "The call names no tool.", "Give `name` as a string.")
         })?;
@@ -138,8 +138,10 @@ impl Gate {
         }
 
         let known = self.tools.get(tool);
-        let rule = policy.rules.decide(client, tool, known.is_some_and(Known::is_read_only));
-        if let Some(rule) = rule.filter(|rule| rule.action == Action::Deny) {
+        let rule = policy.rules.recall(client, tool, known.is_some_and(Known::is_read_only));
+        let rule =
+            rule.filter(|rule| rule.action != Action::Allow).map(|it| (it.action, it.to_string()));
+        if let Some((Action::Deny, rule)) = &rule {
             return Err(Error::new(
                 Code::RuleDenied,
                 format!("The call was not made: the user denies {tool} on {server}, by {rule}."),
@@ -153,12 +155,11 @@ impl Gate {
         if !is_held {
             self.count(tool)?;
         }
-        let Some(rule) = rule.filter(|rule| rule.action == Action::Ask && is_approved.is_none())
-        else {
+        let Some((_, rule)) = rule.filter(|_| is_approved.is_none()) else {
             return Ok(Ruling::Pass);
         };
         if !is_held {
-            self.ask(call, [client, tool], rule.to_string(), until);
+            self.ask(call, [client, tool], rule, until);
             self.waiting.insert(call.id, Wait { until, is_held: true });
         }
         Ok(Ruling::Hold)
@@ -207,7 +208,11 @@ impl Gate {
         )
         .map(|(subject, rate)| Limit { subject, rate })
         .collect();
-        self.hub.rates.lock().admit(&limits, std::time::Instant::now())
+        if limits.is_empty() {
+            Ok(())
+        } else {
+            self.hub.rates.lock().admit(&limits, std::time::Instant::now())
+        }
     }
 
     fn ask(&self, call: &ToolCall, [client, tool]: [&str; 2], rule: String, until: Instant) {

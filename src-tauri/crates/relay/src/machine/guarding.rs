@@ -26,16 +26,17 @@ pub(super) struct Waiting {
 }
 
 impl Relay {
-    /// Takes a client's `tools/call`. Returns the reply to refuse it with, or `Ok(true)` if it may
+    /// Takes a client's `tools/call`, with its name and arguments.
+    /// Returns the reply to refuse it with, or `Ok(true)` if it may
     /// go on now.
     pub(super) fn screen(
         &mut self,
         call: CallId,
-        request: &Message,
+        (request, asked): (&Message, [Option<&RawValue>; 2]),
         open: &mut Option<Open>,
         port: &mut impl Port,
     ) -> Result<bool, Bytes> {
-        let needs_tools = match ruling(call, &self.client_name, request, port) {
+        let needs_tools = match ruling(call, &self.client_name, asked, port) {
             Ruling::Pass => return Ok(true),
             Ruling::Deny(error) => return Err(deny(call, request, &error, port)),
             ruling => matches!(ruling, Ruling::NeedsTools),
@@ -50,7 +51,8 @@ impl Relay {
     pub fn reconsider(&mut self, port: &mut impl Port) {
         for mut waiting in std::mem::take(&mut self.waiting) {
             let Some(request) = Message::parse(&waiting.request) else { continue };
-            match ruling(waiting.call, &waiting.client, &request, port) {
+            let asked = json::pick(request.params, ["name", "arguments"]);
+            match ruling(waiting.call, &waiting.client, asked, port) {
                 Ruling::Pass => {
                     match waiting.open {
                         Some(open) => self.calls.push(open),
@@ -211,9 +213,13 @@ impl Waiting {
     }
 }
 
-fn ruling(id: CallId, client: &str, request: &Message, port: &mut impl Port) -> Ruling {
+fn ruling(
+    id: CallId,
+    client: &str,
+    [name, arguments]: [Option<&RawValue>; 2],
+    port: &mut impl Port,
+) -> Ruling {
     let Some(guard) = port.guard() else { return Ruling::Pass };
-    let [name, arguments] = json::pick(request.params, ["name", "arguments"]);
     guard.judge(&ToolCall { id, client, tool: json::decode::<String>(name).as_deref(), arguments })
 }
 

@@ -104,7 +104,8 @@ impl Relay {
         let params = request.params.filter(|_| self.enforcing);
         let params = params
             .and_then(|it| json::fields(it.get(), ["name", "arguments", "clientInfo", "_meta"]));
-        let [tool, _, client_info, meta] = params.as_ref().map_or([None; 4], |it| it.values);
+        let [tool, arguments, client_info, meta] =
+            params.as_ref().map_or([None; 4], |it| it.values);
         let [stateless_info, progress_token] = json::pick(meta, [CLIENT_INFO, "progressToken"]);
         let info = client_info.filter(|_| request.is("initialize")).or(stateless_info);
         if let Some(name) = json::decode(json::at(info, &["name"])).filter(|_| from == Side::Client)
@@ -131,7 +132,7 @@ impl Relay {
             ..Open::new(Id::new(id.get()), call, Purpose::Plain)
         });
         if is_guarded && from == Side::Client && request.is("tools/call") {
-            match self.screen(call, request, &mut open, port) {
+            match self.screen(call, (request, [tool, arguments]), &mut open, port) {
                 Ok(true) => {}
                 Err(reply) if open.is_some() => return Verdict::Refuse(reply),
                 _ => return Verdict::Drop,
