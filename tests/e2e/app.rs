@@ -205,3 +205,57 @@ fn the_audit_view_follows_changes_and_leads_to_an_edited_call() {
     window.press("Show the call");
     window.shows("[aria-label=Arguments]", "evidence");
 }
+
+#[test]
+fn a_pasted_server_is_tried_saved_called_and_given_to_a_second_client() {
+    let world = World::with_keyring();
+    world.write_claude_file(&claude_config());
+    world.ok(&["install", "claude-desktop", "--yes"]);
+    world.ok(&["install", "codex", "--yes"]);
+    let codex = || std::fs::read_to_string(world.home.join(".codex/config.toml"));
+    let window = Window::open(&world);
+    window.press("Servers");
+    window.press("Add…");
+    let (python, server) = (mcp_tray_tests::python(), mcp_tray_tests::fixture("server.py"));
+    let line = format!("claude mcp add pasted -e API_TOKEN=first-value -- {python} {server} end");
+    window.type_into("What its README shows", &line);
+    window.shows("[aria-label='Add a server'] code", "server.py end");
+    window.press("Start it");
+    window.shows("main", "It has 1 tool. echo");
+    window.press("Save");
+    window.shows("[aria-label=pasted]", "API_TOKEN in the keyring");
+    window.click("//*[@aria-label='pasted']//button[.='Edit']");
+    window.type_into("New value of API_TOKEN", "second-value\u{e007}");
+    until("the secret", || world.ok(&["changes"]).contains("API_TOKEN of pasted"));
+    assert_eq!(world.connect("pasted").whoami()["env"]["API_TOKEN"], "second-value");
+    assert_eq!(
+        [world.files_holding("first-value"), world.files_holding("second-value")].concat().first(),
+        None
+    );
+
+    window.press("Inspector");
+    window.type_into("Server", "p");
+    window.shows(".trial h2", "echo");
+    window.replace_text("Arguments", r#"{"text": "by hand"}"#);
+    window.press("Run");
+    window.shows("[aria-label=Output]", "by hand");
+
+    window.press("Clients");
+    for (server, has) in [("pasted", true), ("github", true), ("pasted", false)] {
+        window.click(&format!("//*[@aria-label='{server} in Codex' and not(@disabled)]"));
+        until("the entry", || codex().unwrap().contains(&format!("[mcp_servers.{server}]")) == has);
+        let is_checked =
+            format!("return document.querySelector(\"[aria-label='{server} in Codex']\").checked");
+        until("the box", || window.script(&is_checked) == has);
+    }
+    assert!(
+        world
+            .run(&["uninstall", "claude-desktop", "--yes"], "")
+            .stderr
+            .contains("Codex has it too")
+    );
+    assert_eq!(world.connect("github").whoami()["env"]["GITHUB_TOKEN"], TOKEN);
+    std::fs::write(world.home.join(".codex/config.toml"), codex().unwrap() + "# edited\n").unwrap();
+    world.ok(&["uninstall", "codex", "--yes"]);
+    assert_eq!(codex().unwrap().trim(), "# edited");
+}

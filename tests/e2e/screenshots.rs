@@ -195,6 +195,16 @@ fn screenshots() {
         world.run(&["call", "wiki", "echo"], "");
         window.click("//*[@aria-label='filesystem']//button[normalize-space()='Log']");
         shoot("servers", "Sign in…");
+        window.press("Add…");
+        window.type_into("What its README shows", "mcp-server-filesystem Documents");
+        window.shows("[aria-label='Add a server'] code", "Documents");
+        window.type_into("Name", "-2");
+        window.press("Start it");
+        window.click("//*[@aria-label='github']//button[.='Edit']");
+        window.shows("main", "It has");
+        window.script("document.querySelector('.page').scrollTop = 0");
+        shoot("servers-add", "It has");
+        window.press("Close");
         window.press("Diagnose");
         shoot("servers-diagnosis", "checks passed");
         window.press("mini-cc");
@@ -208,7 +218,10 @@ fn screenshots() {
         db.execute_batch("UPDATE calls SET outcome = 'ok' WHERE tool = 'crash'").unwrap();
         window.press("Verify");
         shoot("audit-broken", "The chain is broken");
+        world.ok(&["install", "codex", "--yes"]);
         window.press("Clients");
+        window.click("//*[@aria-label='github in Codex']");
+        shoot("clients", "Restart Codex");
         window.press("Uninstall…");
         shoot("clients-uninstall", "returns to the file");
         world.ok(&["hub", "stop"]);

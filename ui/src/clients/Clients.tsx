@@ -6,6 +6,7 @@ import { Page } from "../components/Page";
 import { hubQuery } from "../hub/queries";
 import type { ClientInfo } from "../hub/types";
 import { ClientCard } from "./ClientCard";
+import { Grid } from "./Grid";
 
 export function Clients(): ReactElement {
   return (
@@ -13,6 +14,7 @@ export function Clients(): ReactElement {
       title="Clients"
       about="Install routes a client’s servers through MCP Tray. Uninstall gives its file back."
     >
+      <Grid />
       <ClientCards />
     </Page>
   );

@@ -35,7 +35,12 @@ export function cancel(client: string): void {
 
 export async function previewUninstall(client: string): Promise<void> {
   try {
-    const preview = await ask("ChangeClient", { client, operation: "uninstall", dry_run: true });
+    const preview = await ask("ChangeClient", {
+      client,
+      operation: "uninstall",
+      dry_run: true,
+      share: null,
+    });
     set(client, { step: "confirming", preview });
   } catch (thrown) {
     set(client, { step: "failed", error: asHubError(thrown) });
@@ -46,11 +51,14 @@ export async function perform(client: string, operation: Operation): Promise<voi
   try {
     for (;;) {
       set(client, { step: "working", operation });
-      const change = await ask("ChangeClient", { client, operation, dry_run: false }).catch(
-        (error: HubError) => {
-          if (error.code !== "client_running") throw error;
-        },
-      );
+      const change = await ask("ChangeClient", {
+        client,
+        operation,
+        dry_run: false,
+        share: null,
+      }).catch((error: HubError) => {
+        if (error.code !== "client_running") throw error;
+      });
       if (change) return void set(client, { step: "done", operation, change });
 
       const waiting = set(client, { step: "waiting", operation });

@@ -32,7 +32,7 @@ summary: string, outcome: Outcome, duration_ms: number | null, reply_bytes: numb
 connection: number, mark: Mark | null, };
 export type CallTool = { client: string, server: string, tool: string, arguments: string, };
 export type Change = { time: string, text: string, };
-export type ChangeClient = { client: string, operation: Operation, dry_run: boolean, };
+export type ChangeClient = { client: string, operation: Operation, dry_run: boolean, share: Share | null, };
 export type Check = { key: string, tools: number | null, error: HubError | null, };
 export type ClientChange = { client: string, config_file: string, changes_file: boolean, entries: Array<EntryChange>, backup: string | null, checks: Array<Check>, warnings: Array<string>, };
 export type ClientInfo = { id: string, name: string, present: boolean, running: boolean, state: ClientState, config_file: string, 
@@ -40,6 +40,14 @@ export type ClientInfo = { id: string, name: string, present: boolean, running: 
  * Each entry, and what install would do to it.
  */
 entries: Array<EntryChange>, 
+/**
+ * The servers that its entries lead to.
+ */
+servers: Array<string>, 
+/**
+ * Those of them that MCP Tray gave it after the install.
+ */
+given: Array<string>, 
 /**
  * What this client keeps outside its config file, and so off the record.
  */
@@ -217,6 +225,7 @@ export type Outcome = "pending" | "held" | "ok" | "error" | "input_required" | "
 export type Overview = { total: Figures, servers: Array<Figures>, tools: Array<Figures>, clients: Array<Figures>, };
 export type Rate = string;
 export type ReadLog = { query: string, after: number, limit: number, follow: boolean, };
+export type ReadPasted = { text: string, };
 export type RemoveSecret = { server: string, key: string, };
 export type RemoveServer = { name: string, };
 export type RevokeToken = { name: string, };
@@ -267,6 +276,7 @@ export type ServerState = "idle" | "starting" | "running" | "failing" | "stopped
 export type SetOption = { key: string, value: string | null, };
 export type SetRules = { server: string, edits: Array<RuleEdit>, };
 export type SetSecret = { server: string, key: string, value: string, };
+export type Share = { server: string, has: boolean, };
 export type SignOut = { server: string, };
 export type StopHub = Record<symbol, never>;
 export type Stopped = { tool: string, client: string, action: Action, calls: number, 
@@ -300,6 +310,8 @@ export type ToolResult = {
  * The server's `result`, as it sent it.
  */
 json: string, is_error: boolean, };
+export type TryServer = { client: string, server: Unsaved, };
+export type Unsaved = { name: string, command: Array<string>, env: { [key in string]: string }, url: string | null, headers: { [key in string]: string }, };
 export type Verdict = { 
 /**
  * How many were found as they were written, up to the flaw.
@@ -324,6 +336,8 @@ export interface Api {
   ListServers: { request: ListServers; reply: Array<ServerInfo> };
   AddServer: { request: AddServer; reply: Notes };
   AddRemoteServer: { request: AddRemoteServer; reply: Notes };
+  ReadPasted: { request: ReadPasted; reply: Array<Unsaved> };
+  TryServer: { request: TryServer; reply: Array<string> };
   GetServerLog: { request: GetServerLog; reply: string };
   BeginSignIn: { request: BeginSignIn; reply: string };
   AwaitSignIn: { request: AwaitSignIn; reply: null };

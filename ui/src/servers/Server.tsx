@@ -14,7 +14,8 @@ import { Notice, Problem } from "../components/Notice";
 import { type Look, Status } from "../components/Status";
 import { Text } from "../components/Text";
 import { ask } from "../hub/client";
-import type { Control, ServerInfo, ServerState } from "../hub/types";
+import type { Control, Notes, ServerInfo, ServerState } from "../hub/types";
+import { Edit } from "./Edit";
 import { Log } from "./Log";
 
 const STATES: Record<ServerState, Look> = {
@@ -29,6 +30,7 @@ interface Props {
   server: ServerInfo;
   now: number;
   onShowCalls: () => void;
+  onRemoved: (notes: Notes) => void;
 }
 
 function facts(
@@ -45,9 +47,10 @@ function facts(
   return all.filter(Boolean).join(" · ");
 }
 
-export function Server({ server, now, onShowCalls }: Props): ReactElement {
+export function Server({ server, now, onShowCalls, onRemoved }: Props): ReactElement {
   const { name, state } = server;
   const [showsLog, setShowsLog] = useState(false);
+  const [isEditing, setEditing] = useState(false);
   const [signInPage, setSignInPage] = useState<string>();
   const action = useMutation({ mutationFn: (perform: () => Promise<unknown>) => perform() });
   const button = (
@@ -106,6 +109,15 @@ export function Server({ server, now, onShowCalls }: Props): ReactElement {
             Log
           </button>
         )}
+        {!server.built_in && (
+          <button
+            className="quiet"
+            aria-expanded={isEditing}
+            onClick={() => setEditing(!isEditing)}
+          >
+            Edit
+          </button>
+        )}
         {server.error?.code === "sign_in_required"
           ? button("Sign in…", signIn, "primary")
           : server.signed_in && button("Sign out", () => ask("SignOut", { server: name }), "quiet")}
@@ -119,6 +131,7 @@ export function Server({ server, now, onShowCalls }: Props): ReactElement {
       ) : (
         problem && <Problem error={problem} />
       )}
+      {isEditing && <Edit server={server} onRemoved={onRemoved} />}
       {showsLog && <Log server={server} />}
     </section>
   );

@@ -1,15 +1,16 @@
 import "./servers.css";
 
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Stethoscope } from "lucide-react";
-import type { ReactElement } from "react";
+import { Plus, Stethoscope } from "lucide-react";
+import { type ReactElement, useState } from "react";
 
-import { Problem } from "../components/Notice";
+import { Notice, Problem } from "../components/Notice";
 import { Page } from "../components/Page";
 import { term } from "../filter/terms";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 import { useNavigation } from "../shell/navigation";
+import { AddServer } from "./AddServer";
 import { Findings } from "./Findings";
 import { Server } from "./Server";
 
@@ -29,18 +30,29 @@ export function Servers(): ReactElement {
   });
   const { data: status } = useQuery(hubQuery("GetStatus", {}));
   const diagnosis = useMutation({ mutationFn: () => ask("Diagnose", { server: null }) });
+  const [isAdding, setAdding] = useState(false);
+  const [warnings, setWarnings] = useState<string[]>([]);
   const problem = error ?? diagnosis.error;
   return (
     <Page
       title="Servers"
       about="Each starts when a client connects, and again if it crashes."
       actions={
-        <button disabled={diagnosis.isPending} onClick={() => diagnosis.mutate()}>
-          <Stethoscope /> {diagnosis.isPending ? "Diagnosing…" : "Diagnose"}
-        </button>
+        <>
+          <button disabled={diagnosis.isPending} onClick={() => diagnosis.mutate()}>
+            <Stethoscope /> {diagnosis.isPending ? "Diagnosing…" : "Diagnose"}
+          </button>
+          <button className="primary" onClick={() => setAdding(true)}>
+            <Plus /> Add…
+          </button>
+        </>
       }
     >
       {problem && <Problem error={problem} />}
+      {warnings.map((warning) => (
+        <Notice key={warning}>{warning}</Notice>
+      ))}
+      {isAdding && <AddServer onClose={() => setAdding(false)} />}
       {diagnosis.data && <Findings findings={diagnosis.data} onClose={() => diagnosis.reset()} />}
       {servers && (
         <div className="card">
@@ -49,6 +61,7 @@ export function Servers(): ReactElement {
               key={server.name}
               server={server}
               now={dataUpdatedAt}
+              onRemoved={(notes) => setWarnings(notes.warnings)}
               onShowCalls={() => go.showCalls(term("server", server.name))}
             />
           ))}
@@ -56,8 +69,7 @@ export function Servers(): ReactElement {
       )}
       {servers?.length === 1 && (
         <p className="muted">
-          Your own servers appear here once you install MCP Tray into a client, or save one with{" "}
-          <code>mcp-tray add</code>.
+          Your own servers appear here once you install MCP Tray into a client, or add one.
         </p>
       )}
       {status?.endpoint && (

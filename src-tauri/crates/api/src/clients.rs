@@ -25,6 +25,10 @@ pub struct ClientInfo {
     pub config_file: String,
     /// Each entry, and what install would do to it.
     pub entries: Vec<EntryChange>,
+    /// The servers that its entries lead to.
+    pub servers: Vec<String>,
+    /// Those of them that MCP Tray gave it after the install.
+    pub given: Vec<String>,
     /// What this client keeps outside its config file, and so off the record.
     pub not_covered: String,
     pub warnings: Vec<String>,
@@ -41,7 +45,7 @@ pub enum Operation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum EntryAction {
-    /// A new entry, for mini-cc.
+    /// A new entry, for mini-cc or a server that is given to it.
     Add,
     /// Routed through `connect`.
     Wrap,
@@ -85,4 +89,11 @@ pub struct Check {
     pub key: String,
     pub tools: Option<usize>,
     pub error: Option<Error>,
+}
+
+/// Whether a client should have a saved server.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Share {
+    pub server: String,
+    pub has: bool,
 }

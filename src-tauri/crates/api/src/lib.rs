@@ -20,7 +20,7 @@ mod typescript;
 pub use caller::{Caller, Environment};
 pub use calls::{CallDetail, CallId, CallRecord, CallSummary, Mark, Outcome};
 pub use clients::{
-    Check, ClientChange, ClientInfo, ClientState, EntryAction, EntryChange, Operation,
+    Check, ClientChange, ClientInfo, ClientState, EntryAction, EntryChange, Operation, Share,
 };
 pub use error::{Code, Context, Error, Result};
 pub use guard::{
@@ -30,7 +30,7 @@ pub use guard::{
 pub use home::Home;
 pub use log::{Change, ExportFormat, Flaw, Saving, Suggestion, Verdict};
 pub use mini_cc::{Confinement, Finding, Language, LanguageInfo, MiniCcInfo};
-pub use servers::{Control, MINI_CC, ServerInfo, ServerState};
+pub use servers::{Control, MINI_CC, ServerInfo, ServerState, Unsaved};
 pub use statistics::{Figures, News, Overview, Timeline};
 
 /// This program's version. The newer of two programs runs the hub.

@@ -11,7 +11,7 @@ use ts_rs::TS;
 use crate::{
     Approval, CallDetail, CallId, CallSummary, Caller, Change, ClientChange, ClientInfo, Control,
     Decision, ExportFormat, Finding, GuardInfo, MiniCcInfo, News, Operation, Overview, RuleEdit,
-    Saving, ServerInfo, Suggestion, Timeline, ToolChange, Verdict,
+    Saving, ServerInfo, Share, Suggestion, Timeline, ToolChange, Unsaved, Verdict,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -74,6 +74,9 @@ requests! {
         cwd: Option<String>,
     } -> Notes;
     AddRemoteServer { name: String, url: String, headers: BTreeMap<String, String> } -> Notes;
+    ReadPasted { text: String } -> Vec<Unsaved>;
+    /// Starts it without saving it, and gives the names of its tools.
+    TryServer { client: String, server: Unsaved } -> Vec<String>;
     /// The end of its stderr. [`Event::Log`] follows when there is more.
     GetServerLog { name: String } -> String;
     /// Opens the browser, and gives the address that it was sent to.
@@ -113,7 +116,7 @@ requests! {
 
     ListClients {} -> Vec<ClientInfo>;
     /// Fails with `client_running` while the client runs, unless this is a dry run.
-    ChangeClient { client: String, operation: Operation, dry_run: bool } -> ClientChange;
+    ChangeClient { client: String, operation: Operation, dry_run: bool, share: Option<Share> } -> ClientChange;
     /// Answers once the client is not running, or with `false` after a few seconds.
     AwaitClientExit { client: String } -> bool;
 

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
@@ -62,4 +63,14 @@ pub enum Control {
     Start,
     Stop,
     Restart,
+}
+
+/// A server as it was pasted, tokens and all.
+#[derive(Clone, Default, Serialize, Deserialize, TS)]
+pub struct Unsaved {
+    pub name: String,
+    pub command: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub url: Option<String>,
+    pub headers: BTreeMap<String, String>,
 }

@@ -192,7 +192,7 @@ pub const CLIENTS: &[Client] = &[
                 ("name", Shape::KEY),
                 ("type", "stdio"),
                 ("enabled", "true"),
-                ("description", "Runs code in a sandbox"),
+                ("description", "Through MCP Tray"),
             ],
             ..STANDARD
         },

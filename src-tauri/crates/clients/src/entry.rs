@@ -20,6 +20,8 @@ const REMOTE_KEYS: [&str; 4] = ["url", "httpUrl", "serverUrl", "uri"];
 pub struct Entry<'a> {
     pub key: &'a str,
     pub label: String,
+    /// Where its item starts in the text.
+    pub start: usize,
     pub command: Literal<'a>,
     pub args: Vec<Literal<'a>>,
     /// The variables that may move. One that is no string, or that the client expands, stays.
@@ -131,6 +133,7 @@ impl<'a> Entry<'a> {
         Ok(Ok(Self {
             key: section.key_of(item),
             label: section.label_of(item),
+            start: item.start(),
             can_be_checked: !(is_off || needs_client || has_placeholder) && expanded.is_empty(),
             command,
             args,

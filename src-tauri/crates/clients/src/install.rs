@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use api::{EntryAction, EntryChange, Home, MINI_CC, Result};
@@ -23,6 +23,8 @@ pub struct Install {
     pub entries: Vec<EntryChange>,
     /// The file's new text, if it changes.
     pub text: Option<String>,
+    /// The servers that entries of this file lead to.
+    pub routed: BTreeSet<String>,
     pub imports: Vec<Import>,
     /// The routed entries that can be launched as the client would.
     pub launchers: Vec<Launcher>,
@@ -64,10 +66,10 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
         keyring,
         text,
         editor: Editor::new(&document),
-        routed: routes.map(|route| route.server).collect(),
         tokens: Vec::new(),
         plan: Install {
             entries: Vec::new(),
+            routed: routes.map(|route| route.server).collect(),
             text: None,
             imports: Vec::new(),
             launchers: Vec::new(),
@@ -75,10 +77,18 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
             warnings: Vec::new(),
         },
     };
-    let was_routed = !planner.routed.is_empty();
+    let was_routed = !planner.plan.routed.is_empty();
+    let taken_back =
+        setting.share.filter(|it| !it.has && setting.record.given.contains(&it.server));
+    let mut removed = Vec::new();
     for (key, entry) in &entries {
         match entry {
             Ok(entry) => match entry.route() {
+                Some(route) if taken_back.is_some_and(|it| it.server == route.server) => {
+                    removed.push(entry.start);
+                    planner.plan.record.given.remove(&route.server);
+                    planner.plan.entries.push(describe(key, EntryAction::Remove, None, None));
+                }
                 Some(route) => planner.review(entry, &route),
                 None => planner.wrap(entry),
             },
@@ -87,12 +97,15 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
             }
         }
     }
-
+    let given = setting.share.filter(|it| it.has).map(|it| &*it.server);
     // Last, since what an entry gains at its end must come before a new entry there.
-    if !planner.routed.contains(MINI_CC) {
-        planner.add_mini_cc(&document, &Vec::from_iter(entries.iter().map(|(label, _)| label)));
-        planner.plan.entries.rotate_right(1);
-        planner.plan.launchers.rotate_right(1);
+    match [MINI_CC].into_iter().chain(given).find(|it| !planner.plan.routed.contains(*it)) {
+        Some(server) => {
+            planner.add(server, &document, &Vec::from_iter(entries.iter().map(|(label, _)| label)))
+        }
+        None => sections.iter().for_each(|it| {
+            planner.editor.change(it.node, |item| removed.contains(&item.start()), &[])
+        }),
     }
 
     let Planner { editor, mut tokens, mut plan, .. } = planner;
@@ -101,7 +114,7 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
     if original != Some(&written) {
         // A file that the client cannot read would cost the user every server.
         let added = plan.entries.iter().filter(|it| it.action == EntryAction::Add).count();
-        check_written(&written, setting, entries.len() + added)?;
+        check_written(&written, setting, entries.len() + added - removed.len())?;
         tokens.sort_by_key(|(range, _)| range.start);
         plan.record.push(
             text,
@@ -140,8 +153,6 @@ struct Planner<'a> {
     keyring: bool,
     text: &'a str,
     editor: Editor<'a>,
-    /// The servers that entries of this file lead to.
-    routed: HashSet<String>,
     tokens: Vec<(Range<usize>, TokenLiteral)>,
     plan: Install,
 }
@@ -155,10 +166,10 @@ impl Planner<'_> {
             .collect()
     }
 
-    fn add_mini_cc(&mut self, document: &Document, taken: &[&String]) {
-        let key = first_free(MINI_CC, "mcp-tray", |key| !taken.contains(&key));
+    fn add(&mut self, server: &str, document: &Document, taken: &[&String]) {
+        let key = first_free(server, "mcp-tray", |key| !taken.contains(&key));
         let (route, env, shape) =
-            (Route::to(MINI_CC), self.data_folder_variable(), &self.setting.client.shape);
+            (Route::to(server), self.data_folder_variable(), &self.setting.client.shape);
         let (command, program) = (shape.command.to_owned(), self.setting.program.to_owned());
         let mut fields: Vec<Field> = match shape.args {
             Some(args) => {
@@ -171,8 +182,9 @@ impl Planner<'_> {
             (!env.is_empty()).then(|| (shape.env.into(), New::Object(variables.collect()))),
         );
         add_entry(&mut self.editor, document, shape, &key, fields);
-        self.plan.launchers.push(Launcher { key: key.clone(), args: route.args(), env });
-        self.plan.entries.push(describe(&key, EntryAction::Add, None, None));
+        self.plan.record.given.extend((server != MINI_CC).then(|| server.into()));
+        self.plan.launchers.insert(0, Launcher { key: key.clone(), args: route.args(), env });
+        self.plan.entries.insert(0, describe(&key, EntryAction::Add, None, None));
     }
 
     /// Looks at an entry that is routed already.
@@ -228,7 +240,7 @@ impl Planner<'_> {
         let server = bare_server(&line).expect("it holds the command");
         let (extracted, _) = Server::extract(&server.command, &server.args, entry.env_values());
         let name = self.name_for(entry.key, None, &extracted);
-        self.routed.insert(name.clone());
+        self.plan.routed.insert(name.clone());
         if !entry.has_placeholder && (self.keyring || extracted.args == server.args) {
             return self.take_in(entry, &name, server, EntryAction::Wrap);
         }
@@ -334,7 +346,7 @@ impl Planner<'_> {
                 |saved| saved == server || self.setting.record.servers.get(name) == Some(saved);
             let is_free = |saved| self.setting.record.servers.contains_key(name) && is_ours(saved);
             name != MINI_CC
-                && (own == Some(name) || !self.routed.contains(name))
+                && (own == Some(name) || !self.plan.routed.contains(name))
                 && self.setting.servers.get(name).is_none_or(is_free)
         })
     }

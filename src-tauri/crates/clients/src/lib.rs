@@ -10,6 +10,7 @@ mod entry;
 #[cfg(test)]
 mod format_tests;
 mod install;
+mod pasted;
 mod places;
 mod record;
 mod render;
@@ -27,6 +28,7 @@ pub use catalog::CLIENTS;
 pub use client::Client;
 pub use document::{Format, read_file};
 pub use install::{Import, Install, Launcher, UNKNOWN_SERVER, plan_install};
+pub use pasted::read_pasted;
 pub use record::Record;
 pub use uninstall::{Uninstall, plan_uninstall};
 
@@ -40,4 +42,6 @@ pub struct Setting<'a> {
     pub data_folder: Option<&'a str>,
     pub servers: &'a BTreeMap<String, config::Server>,
     pub record: &'a Record,
+    /// A saved server to give the client, or to take back.
+    pub share: Option<&'a api::Share>,
 }

@@ -1,6 +1,6 @@
 //! What install remembers so that it can be undone. It holds no token, only references to them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
 
@@ -15,6 +15,9 @@ use crate::editor::{self, Splice};
 pub struct Record {
     /// The servers that install saved, by name, as their entries had them.
     pub servers: BTreeMap<String, Server>,
+    /// The saved servers that it was given, whose entries uninstall removes.
+    #[serde(default)]
+    pub given: BTreeSet<String>,
     /// The way back from each install that found the file as the one before had left it.
     reversals: Vec<Reversal>,
     /// Whether that chain is broken, so that uninstall has to go entry by entry.

@@ -39,6 +39,7 @@ impl Machine {
             data_folder: self.data_folder,
             servers: &self.servers,
             record: &self.record,
+            share: None,
         }
     }
 

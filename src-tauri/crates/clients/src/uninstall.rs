@@ -64,8 +64,9 @@ fn undo_entries(
         };
         let saved =
             || setting.record.servers.get(&route.server).or(setting.servers.get(&route.server));
-        let Some(server) = route.meant(saved()) else {
-            plan.entries.push(if route.server == MINI_CC {
+        let was_given = setting.record.given.contains(&route.server);
+        let Some(server) = route.meant(saved()).filter(|_| !was_given) else {
+            plan.entries.push(if route.server == MINI_CC || was_given {
                 removed.push(item.start());
                 describe(&entry.label, EntryAction::Remove, None, None)
             } else {

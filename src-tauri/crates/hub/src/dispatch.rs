@@ -58,7 +58,7 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         Request::Connect(request) => {
             let admitted = Connection::admit(
                 &hub,
-                Target { server: request.server, inline: request.command, caller, client: None },
+                Target { inline: request.command, ..Target::saved(&request.server, caller) },
             );
             reply(&mut link, admitted.as_ref().map(drop).map_err(Error::clone)).await;
             if let Ok(connection) = admitted {
@@ -67,6 +67,10 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         }
         Request::ListServers(request) => run!(Ok(servers::list(&hub, request.measure))),
         Request::AddRemoteServer(request) => run!(servers::add_remote(&hub, request)),
+        Request::ReadPasted(request) => run!(::clients::read_pasted(&request.text)),
+        Request::TryServer(request) => {
+            reply_unless_abandoned(link, call::try_server(&hub, caller, request)).await
+        }
         Request::GetServerLog(request) => run!(Ok(hub.registry.log(&request.name).tail())),
         Request::BeginSignIn(request) => {
             reply_unless_abandoned(link, sign_ins::begin(hub, caller, request.server)).await

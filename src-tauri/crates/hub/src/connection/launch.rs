@@ -17,6 +17,8 @@ pub struct Target {
     pub server: String,
     /// Runs in place of the saved command.
     pub inline: Vec<String>,
+    /// So does this, which holds its own tokens.
+    pub unsaved: Option<Box<Server>>,
     pub caller: Caller,
     /// The name of the token that it came with, if it came over HTTP.
     pub client: Option<String>,
@@ -24,11 +26,14 @@ pub struct Target {
 
 impl Target {
     pub fn saved(server: &str, caller: Caller) -> Self {
-        Self { server: server.into(), inline: Vec::new(), caller, client: None }
+        Self { server: server.into(), inline: Vec::new(), unsaved: None, caller, client: None }
     }
 
     /// The server as it is to be run now.
     pub fn definition(&self, hub: &Hub) -> Result<Server> {
+        if let Some(server) = &self.unsaved {
+            return Ok(Server::clone(server));
+        }
         if let Some((command, args)) = self.inline.split_first() {
             return Ok(Server {
                 command: command.clone(),
@@ -56,7 +61,12 @@ impl Target {
             .iter()
             .filter_map(|(name, value)| Some((name.to_str()?.into(), value.to_str()?.into())));
         let (_, tokens) = Server::extract("", &server.args, inherited.chain(server.env.clone()));
-        hub.masker.learn(tokens.values().map(String::as_str));
+        let (_, remote) = Server::extract_remote(
+            server.url.as_deref().unwrap_or_default(),
+            server.headers.clone(),
+        );
+        let remote = remote.values().filter(|_| self.unsaved.is_some());
+        hub.masker.learn(tokens.values().chain(remote).map(String::as_str));
     }
 
     /// Safe to cancel.

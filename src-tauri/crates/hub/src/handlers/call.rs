@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use api::requests::{CallTool, ListTools, ToolResult};
-use api::{Caller, Error, MINI_CC, Result};
+use api::requests::{CallTool, ListTools, ToolResult, TryServer};
+use api::{Caller, Code, Error, MINI_CC, Result, Unsaved};
 use relay::json;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -39,6 +39,36 @@ pub async fn list_tools(hub: &Arc<Hub>, caller: Caller, request: ListTools) -> R
     let tools =
         McpClient::connect(&mut link, &request.client).await?.tools::<Box<RawValue>>().await?;
     Ok(tools.iter().map(|tool| tool.get().to_owned()).collect())
+}
+
+pub async fn try_server(hub: &Arc<Hub>, caller: Caller, request: TryServer) -> Result<Vec<String>> {
+    let Unsaved { name, mut command, env, url, headers } = request.server;
+    config::check_server_name(&name)?;
+    if hub
+        .registry
+        .list(&hub.config())
+        .iter()
+        .any(|server| server.name == name && !(server.command.is_empty() && server.url.is_none()))
+    {
+        return Err(Error::new(
+            Code::ServerExists,
+            format!("A server is called {name} already."),
+            "Choose another name.",
+        ));
+    }
+    let args = command.split_off(command.len().min(1));
+    let server =
+        config::Server { command: command.concat(), args, env, url, headers, ..Default::default() };
+    let target = Target { unsaved: Some(server.into()), ..Target::saved(&name, caller) };
+    let mut link = Connection::admit(hub, target)?.spawn();
+    let listing = async {
+        McpClient::connect(&mut link, &request.client).await?.tools::<Box<RawValue>>().await
+    };
+    let tools = listing.await;
+    // Another server may yet be saved under that name.
+    hub.catalog.forget(&name);
+    hub.registry.set_error(&name, None);
+    Ok(tools?.iter().filter_map(|tool| json::decode(json::at(Some(tool), &["name"]))).collect())
 }
 
 pub async fn sample(hub: &Arc<Hub>, caller: Caller, client: String) -> Result<ToolResult> {

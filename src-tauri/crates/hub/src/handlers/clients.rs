@@ -3,7 +3,9 @@ use std::time::Duration;
 
 use api::EntryAction::{Add, Keep, Mend, Wrap};
 use api::requests::{ChangeClient, Event};
-use api::{ClientChange, ClientInfo, ClientState, Code, Environment, Error, Operation, Result};
+use api::{
+    ClientChange, ClientInfo, ClientState, Code, Environment, Error, Operation, Result, Share,
+};
 use clients::{CLIENTS, Client};
 
 use super::check::check_all;
@@ -19,6 +21,20 @@ pub fn list(hub: &Hub, env: &Environment) -> Vec<ClientInfo> {
         let present = client.is_present(env);
         let preview = ClientFile::open(hub, client, env)
             .and_then(|file| file.plan_install(&hub.config().servers));
+        let (servers, given) = preview.as_ref().map_or_else(
+            |_| Default::default(),
+            |plan| {
+                let wrapped = |name: &&String| {
+                    plan.imports
+                        .iter()
+                        .any(|it| it.name == **name && !hub.config().servers.contains_key(*name))
+                };
+                (
+                    plan.routed.iter().filter(|it| !wrapped(it)).cloned().collect(),
+                    plan.record.given.iter().cloned().collect(),
+                )
+            },
+        );
         let (entries, warnings, error) = match preview {
             Ok(plan) => (plan.entries, plan.warnings, None),
             Err(error) => (Vec::new(), Vec::new(), Some(error)),
@@ -39,6 +55,8 @@ pub fn list(hub: &Hub, env: &Environment) -> Vec<ClientInfo> {
             state,
             config_file: client.config_file(env).to_string_lossy().into(),
             entries,
+            servers,
+            given,
             not_covered: client.not_covered.into(),
             warnings,
             error,
@@ -53,10 +71,15 @@ pub async fn change(
     request: ChangeClient,
 ) -> Result<ClientChange> {
     let client = Client::find(&request.client)?;
-    let (editor, editor_env) = (hub.clone(), env.clone());
+    let (editor, editor_env, share) = (hub.clone(), env.clone(), request.share.clone());
     let (mut change, launchers) = blocking(move || {
         editor.edit(|draft| {
-            let file = ClientFile::open(&editor, client, &editor_env)?;
+            let mut file = ClientFile::open(&editor, client, &editor_env)?;
+            share
+                .iter()
+                .filter(|it| it.has)
+                .try_for_each(|it| super::servers::saved(draft, &it.server).map(drop))?;
+            file.share = share;
             let may_write = || match client.is_running(&editor_env) {
                 false => Ok(()),
                 true => Err(Error::new(
@@ -76,13 +99,19 @@ pub async fn change(
     .await?;
     if !request.dry_run {
         if change.changes_file {
-            hub.audit.note(&match request.operation {
-                Operation::Install => format!("Installed into {}.", client.name),
-                Operation::Uninstall => format!("Uninstalled from {}.", client.name),
+            hub.audit.note(&match (request.operation, &request.share) {
+                (_, Some(Share { server, has: true })) => {
+                    format!("Gave {server} to {}.", client.name)
+                }
+                (_, Some(Share { server, .. })) => format!("Took {server} from {}.", client.name),
+                (Operation::Install, _) => format!("Installed into {}.", client.name),
+                (Operation::Uninstall, _) => format!("Uninstalled from {}.", client.name),
             });
         }
         let _ = hub.events.send(Event::Clients);
-        change.checks = check_all(&hub, client, &env, launchers).await;
+        if request.share.is_none() {
+            change.checks = check_all(&hub, client, &env, launchers).await;
+        }
     }
     Ok(change)
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use api::{
-    ClientChange, Code, Context, EntryAction, EntryChange, Environment, Error, Home, Result,
+    ClientChange, Code, Context, EntryAction, EntryChange, Environment, Error, Home, Result, Share,
 };
 use clients::{CLIENTS, Client, Install, Launcher, Record, Setting};
 use config::{Draft, SecretId, Server};
@@ -23,6 +23,7 @@ pub struct ClientFile<'a> {
     record: Record,
     program: String,
     data_folder: Option<String>,
+    pub share: Option<Share>,
 }
 
 fn record_path(home: &Home, client: &Client) -> PathBuf {
@@ -42,6 +43,14 @@ pub fn check_unclaimed(home: &Home, name: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A client that has been given the server `name`.
+pub fn borrower(home: &Home, name: &str) -> Option<&'static Client> {
+    let has_it = |client: &&Client| {
+        Record::load(&record_path(home, client)).is_ok_and(|it| it.given.contains(name))
+    };
+    CLIENTS.iter().find(has_it)
 }
 
 /// Gives the client whose file still leads to the server `name`. Any other forgets about it.
@@ -99,6 +108,7 @@ impl<'a> ClientFile<'a> {
             record: Record::load(&record_path(home, client))?,
             program: home.program().to_string_lossy().into(),
             data_folder: (!home.is_default(env)).then(|| home.root().to_string_lossy().into()),
+            share: None,
             hub,
             client,
             path,
@@ -113,6 +123,7 @@ impl<'a> ClientFile<'a> {
             data_folder: self.data_folder.as_deref(),
             servers,
             record: &self.record,
+            share: self.share.as_ref(),
         }
     }
 
@@ -202,6 +213,9 @@ impl<'a> ClientFile<'a> {
         for (name, imported) in &self.record.servers {
             let is_restored = plan.restored.iter().any(|(restored, _)| restored == name);
             match servers.get(name) {
+                Some(_) if let Some(other) = borrower(&self.hub.home, name) => {
+                    warnings.push(format!("{name} stays saved in MCP Tray, as {} has it too.", other.name))
+                }
                 // It holds the only copy of what the user changed, or of an entry that is gone.
                 Some(saved) if saved != imported || !is_restored => warnings.push(format!(
                     "{name} stays saved in MCP Tray, as it differs from what is in the file. `mcp-tray remove {name}` deletes it."

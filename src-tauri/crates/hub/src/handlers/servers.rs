@@ -127,6 +127,9 @@ pub fn remove(hub: &Arc<Hub>, caller: &Caller, name: &str) -> Result<Notes> {
             )),
             None => hub.keyring.delete(&server.secret_ids(name))?,
         }
+        notes.warnings.extend(install::borrower(&hub.home, name).map(|client| {
+            format!("{} was given {name}, and its entry will fail until uninstall removes it.", client.name)
+        }));
         let had_guard = draft.config().guards.contains_key(name);
         notes.notes.extend(had_guard.then(|| "Its guard rails have gone with it.".into()));
         hub.catalog.forget(name);

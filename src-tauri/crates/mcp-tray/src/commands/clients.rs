@@ -36,7 +36,12 @@ pub async fn change(
     operation: Operation,
     arguments: ClientArgs,
 ) -> Result<()> {
-    let request = |dry_run| ChangeClient { client: arguments.client.clone(), operation, dry_run };
+    let request = |dry_run| ChangeClient {
+        client: arguments.client.clone(),
+        operation,
+        dry_run,
+        share: None,
+    };
     let asks_first = !arguments.yes && !arguments.dry_run;
     if arguments.dry_run || asks_first {
         let preview = hub.ask(request(true)).await?;

@@ -1,0 +1,107 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { CircleCheck } from "lucide-react";
+import { type ReactElement, useState } from "react";
+
+import { commandLine, count } from "../components/format";
+import { Problem } from "../components/Notice";
+import { Status } from "../components/Status";
+import { Text } from "../components/Text";
+import { ask, CLIENT } from "../hub/client";
+import { hubQuery } from "../hub/queries";
+import type { Unsaved } from "../hub/types";
+
+export function AddServer({ onClose }: { onClose: () => void }): ReactElement {
+  const [text, setText] = useState("");
+  const { data: servers, error } = useQuery({
+    ...hubQuery("ReadPasted", { text }),
+    enabled: text.trim() !== "",
+    gcTime: 0,
+  });
+  return (
+    <section className="card" aria-label="Add a server">
+      <div className="stack">
+        <div className="row">
+          <h2 className="grow">Add a server</h2>
+          <button onClick={onClose}>Close</button>
+        </div>
+        <textarea
+          autoFocus
+          className="field"
+          aria-label="What its README shows"
+          placeholder="Paste what its README shows: an mcpServers block, a command line, a claude mcp add line or a URL. Tokens go to the keyring."
+          rows={6}
+          spellCheck={false}
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+        />
+        {error && <Problem error={error} />}
+      </div>
+      {servers?.map((server) => (
+        <Found
+          key={JSON.stringify(server)}
+          found={server}
+          onSaved={servers.length === 1 ? onClose : undefined}
+        />
+      ))}
+    </section>
+  );
+}
+
+function Found({ found, onSaved }: { found: Unsaved; onSaved?: () => void }): ReactElement {
+  const [name, setName] = useState(found.name);
+  const { command, env, url, headers } = found;
+  const trial = useMutation({
+    mutationFn: () => ask("TryServer", { client: CLIENT, server: { ...found, name } }),
+  });
+  const save = useMutation({
+    mutationFn: () =>
+      url === null
+        ? ask("AddServer", { name, command, env, cwd: null })
+        : ask("AddRemoteServer", { name, url, headers }),
+    onSuccess: onSaved,
+  });
+  const problem = save.error ?? trial.error;
+  return (
+    <div className="stack">
+      <div className="row">
+        <input
+          className="field"
+          aria-label="Name"
+          disabled={save.isSuccess}
+          value={name}
+          onChange={(event) => setName(event.target.value)}
+        />
+        <code className="grow muted">
+          <Text>{url ?? commandLine(command)}</Text>
+        </code>
+        {save.isSuccess ? (
+          <Status look={{ icon: CircleCheck, tone: "good", label: "Saved" }} />
+        ) : (
+          <>
+            <button
+              className={trial.isSuccess ? "" : "primary"}
+              disabled={trial.isPending}
+              onClick={() => trial.mutate()}
+            >
+              {trial.isPending ? "Starting…" : "Start it"}
+            </button>
+            {(trial.isSuccess || trial.isError) && (
+              <button className={trial.isSuccess ? "primary" : ""} onClick={() => save.mutate()}>
+                {trial.isSuccess ? "Save" : "Save anyway"}
+              </button>
+            )}
+          </>
+        )}
+      </div>
+      {trial.data && (
+        <p role="status">
+          <b>It has {count(trial.data.length, "tool")}.</b>{" "}
+          <span className="muted">
+            <Text>{trial.data.slice(0, 100).join(", ")}</Text>
+          </span>
+        </p>
+      )}
+      {problem && <Problem error={problem} />}
+    </div>
+  );
+}
