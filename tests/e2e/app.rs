@@ -259,3 +259,42 @@ fn a_pasted_server_is_tried_saved_called_and_given_to_a_second_client() {
     world.ok(&["uninstall", "codex", "--yes"]);
     assert_eq!(codex().unwrap().trim(), "# edited");
 }
+
+#[test]
+fn axe_finds_nothing_serious_in_any_view() {
+    for theme in ["Adwaita", "Adwaita:dark"] {
+        let mut world = World::with_keyring();
+        world.env.push(("GTK_THEME".into(), theme.into()));
+        world.write_claude_file(&claude_config());
+        let window = Window::open(&world);
+        let mut faults = Vec::new();
+        let mut check = |view: &str, text| {
+            window.press(view);
+            window.shows("main", text);
+            faults.extend(
+                window
+                    .accessibility_faults()
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|it| format!("{view}: {it}")),
+            );
+        };
+        check("Activity", "What install will change");
+        world.ok(&["install", "claude-desktop", "--yes"]);
+        world.ok(&["call", "github", "echo", r#"{"text":"{\"a\":[1]}"}"#]);
+        check("Activity", "Raw messages");
+        for (view, text) in [
+            ("Overview", "95th percentile"),
+            ("Servers", "github"),
+            ("Guard rails", "execute_code"),
+            ("Inspector", "Schema"),
+            ("Clients", "Give a client"),
+            ("mini-cc", "Interpreters"),
+            ("Audit", "Installed into"),
+        ] {
+            check(view, text);
+        }
+        assert_eq!(faults, [""; 0], "{theme}");
+    }
+}

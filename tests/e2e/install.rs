@@ -193,3 +193,22 @@ fn the_token_of_an_entry_that_was_deleted_can_be_deleted_too() {
     assert_eq!(world.run(&["remove", "github"], "").stderr, "");
     assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 0);
 }
+
+#[test]
+fn all_clients_get_their_files_back_even_past_one_that_is_broken() {
+    let world = World::with_keyring();
+    world.write_claude_file(&claude_config());
+    let [cursor, zed] =
+        [".cursor/mcp.json", ".config/zed/settings.json"].map(|it| world.home.join(it));
+    for (file, text) in [(&cursor, claude_config()), (&zed, "// mine\n{}".into())] {
+        std::fs::create_dir_all(file.parent().unwrap())
+            .and_then(|()| std::fs::write(file, text))
+            .unwrap();
+    }
+    world.ok(&["install", "all", "--yes"]);
+    assert_eq!(world.files_holding(TOKEN).first(), None);
+    std::fs::write(&cursor, "{").unwrap();
+    world.fails(&["uninstall", "all", "--yes"], "client_config_invalid");
+    assert_eq!(world.read_claude_file(), claude_config());
+    assert_eq!(std::fs::read_to_string(zed).unwrap(), "// mine\n{}");
+}

@@ -134,6 +134,16 @@ impl Window {
         self.display.drag(TITLE, button, [from, to].map(middle));
     }
 
+    /// What axe-core finds serious or critical in the page as it is.
+    pub fn accessibility_faults(&self) -> Value {
+        let axe =
+            std::fs::read_to_string(crate::repository().join("node_modules/axe-core/axe.min.js"));
+        let script = axe.unwrap() + ";window.axe.run().then(({ violations }) => arguments[0](violations
+            .filter((it) => ['serious', 'critical'].includes(it.impact))
+            .map((it) => `${it.id}: ${it.nodes.slice(0, 3).map((node) => node.html.slice(0, 150))}`)))";
+        self.post("/execute/async", json!({ "script": script, "args": [] })).unwrap()
+    }
+
     pub fn screenshot(&self, file: &Path) {
         let painted =
             "const done = arguments[0]; requestAnimationFrame(() => setTimeout(done, 300))";

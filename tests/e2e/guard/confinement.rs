@@ -42,6 +42,22 @@ fn the_official_filesystem_server_under_npx_reaches_one_folder() {
     world.ok(&["set", "servers.files.sandbox", "{ enabled = true, read_folders = ['~/inside'] }"]);
     assert_eq!(can(), [[true, false], [false, false]]);
 
+    // As npx leaves a package that it has downloaded.
+    fs::create_dir_all(world.home.join(".npm/_npx")).unwrap();
+    std::os::unix::fs::symlink(repository(), world.home.join(".npm/_npx/1")).unwrap();
+    world.ok(&[
+        "add",
+        "cached",
+        "--",
+        "npx",
+        "-y",
+        "@modelcontextprotocol/server-filesystem@latest",
+        first,
+    ]);
+    world.ok(&["set", "servers.cached.sandbox", "{ enabled = true, read_folders = ['~/inside'] }"]);
+    let read = json!({ "path": inside.join("note.txt") }).to_string();
+    assert_eq!(world.ok(&["call", "cached", "read_text_file", &read]), "private\n");
+
     let keeper = world.server("files")["pids"][0].as_u64().unwrap();
     peer.finish();
     until("its tree to end", || {

@@ -56,7 +56,7 @@ export function ToolTrial({ server, tool, definition, logged }: Props): ReactEle
           </button>
         </div>
         {definition?.at("description") && (
-          <p className="muted description">
+          <p className="muted description" tabIndex={0}>
             <Text>{definition.at("description")?.string ?? ""}</Text>
           </p>
         )}

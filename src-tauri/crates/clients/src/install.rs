@@ -184,7 +184,9 @@ impl Planner<'_> {
         add_entry(&mut self.editor, document, shape, &key, fields);
         self.plan.record.given.extend((server != MINI_CC).then(|| server.into()));
         self.plan.launchers.insert(0, Launcher { key: key.clone(), args: route.args(), env });
-        self.plan.entries.insert(0, describe(&key, EntryAction::Add, None, None));
+        self.plan
+            .entries
+            .insert(0, describe(&key, EntryAction::Add, self.setting.servers.get(server), None));
     }
 
     /// Looks at an entry that is routed already.

@@ -68,7 +68,7 @@ fn undo_entries(
         let Some(server) = route.meant(saved()).filter(|_| !was_given) else {
             plan.entries.push(if route.server == MINI_CC || was_given {
                 removed.push(item.start());
-                describe(&entry.label, EntryAction::Remove, None, None)
+                describe(&entry.label, EntryAction::Remove, saved(), None)
             } else {
                 describe(&entry.label, EntryAction::Skip, None, Some(UNKNOWN_SERVER))
             });

@@ -183,6 +183,9 @@ Examples:
     /// Manage the background process
     #[command(subcommand)]
     Hub(HubCommand),
+    /// Print a script that completes these commands in a shell
+    #[command(after_help = "Example:\n  source <(mcp-tray completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// Relay stdin and stdout to a server; this is what a client launches
     Connect {
         name: String,
@@ -231,7 +234,7 @@ pub struct RuleArgs {
 
 #[derive(Args)]
 pub struct ClientArgs {
-    /// Its id, as `mcp-tray clients` shows it
+    /// Its id, as `mcp-tray clients` shows it, or `all`
     pub client: String,
     /// Do not ask before writing
     #[arg(long, short)]

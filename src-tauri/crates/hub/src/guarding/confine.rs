@@ -52,7 +52,7 @@ pub async fn confine(
     needed.extend(script.iter().flat_map(|script| installation(script)));
     if program.ends_with("npx") {
         needed.extend(["node_modules", "package.json"].map(|name| launch.cwd.join(name)));
-        needed.extend(prepare_npx(&mut launch.env, &own_home, settings.network));
+        needed.extend(prepare_npx(&mut launch, &own_home, settings.network));
     }
     if !settings.network {
         launch.env.set("UV_OFFLINE", "1");
@@ -92,8 +92,12 @@ fn interpreter(program: &Path) -> Option<String> {
     words.find(|word| !word.ends_with("/env") && !word.starts_with('-')).map(String::from)
 }
 
-/// Without the network and a cache of its own, npx reads the user's. Gives that folder.
-fn prepare_npx(env: &mut Environment, own_home: &Path, network: bool) -> Option<PathBuf> {
+/// Without the network and a download of its own, npx runs the user's. Gives that folder.
+fn prepare_npx(
+    Launch { env, args, .. }: &mut Launch,
+    own_home: &Path,
+    network: bool,
+) -> Option<PathBuf> {
     env.set("npm_config_update_notifier", "false");
     let user = env.user_home()?;
     // The rest of that file may hold tokens.
@@ -109,9 +113,21 @@ fn prepare_npx(env: &mut Environment, own_home: &Path, network: bool) -> Option<
         return None;
     }
     env.set("npm_config_offline", "true");
-    let cache =
-        Some(user.join(".npm")).filter(|it| it.exists() && !own_home.join(".npm/_npx").exists())?;
-    env.set("npm_config_cache", &cache);
-    env.set("npm_config_logs_dir", own_home.join("npm-logs"));
-    Some(cache)
+    let wanted = args
+        .iter_mut()
+        .find(|it| !it.starts_with('-'))
+        .filter(|_| !own_home.join(".npm/_npx").exists())?;
+    let package = wanted.trim_end_matches("@latest").to_owned();
+    let name = package.rsplit_once('@').filter(|it| !it.0.is_empty()).map_or(&*package, |it| it.0);
+    // npm writes to its cache even to read it, so the download is used as a project instead.
+    let downloads = std::fs::read_dir(user.join(".npm/_npx")).ok()?.flatten().map(|it| it.path());
+    let changed =
+        |folder: &Path| folder.join("node_modules").join(name).metadata().ok()?.modified().ok();
+    let (_, download) = downloads.filter_map(|it| Some((changed(&it)?, it))).max()?;
+    let path = env.path("PATH").unwrap_or_default();
+    let folders = [download.join("node_modules/.bin")].into_iter().chain(std::env::split_paths(&path));
+    env.set("PATH", std::env::join_paths(folders).ok()?);
+    *wanted = package;
+    args.insert(0, format!("--prefix={}", download.display()));
+    Some(download)
 }

@@ -36,6 +36,32 @@ pub async fn change(
     operation: Operation,
     arguments: ClientArgs,
 ) -> Result<()> {
+    if arguments.client != "all" {
+        return change_one(hub, output, operation, arguments).await;
+    }
+    // One that fails must not keep the others from getting their entries back.
+    let mut clients = hub.ask(ListClients {}).await?;
+    clients.retain(|it| {
+        it.present && (operation == Operation::Install || it.state != ClientState::NotInstalled)
+    });
+    let mut outcome = Ok(());
+    for ClientInfo { id: client, .. } in clients {
+        if let Err(error) =
+            change_one(hub, output, operation, ClientArgs { client, ..arguments }).await
+        {
+            std::mem::replace(&mut outcome, Err(error))
+                .unwrap_or_else(|earlier| output.error(&earlier));
+        }
+    }
+    outcome
+}
+
+async fn change_one(
+    hub: &Remote,
+    output: Output,
+    operation: Operation,
+    arguments: ClientArgs,
+) -> Result<()> {
     let request = |dry_run| ChangeClient {
         client: arguments.client.clone(),
         operation,

@@ -14,8 +14,9 @@ use std::process::ExitCode;
 
 use api::requests::Connect;
 use api::{Control, Decision, Environment, Operation, Result};
+use clap::CommandFactory;
 
-use crate::cli::{Command, HubCommand, SecretCommand};
+use crate::cli::{Cli, Command, HubCommand, SecretCommand};
 use crate::output::Output;
 use crate::remote::Remote;
 
@@ -58,6 +59,12 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
         }
         Command::Deny { id } => guard::decide(hub, output, id, Decision::Deny).await,
         Command::Review { name, accept } => guard::review(hub, output, name, accept).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mcp-tray", &mut script);
+            crate::output::print(String::from_utf8_lossy(&script));
+            Ok(())
+        }
         Command::Clients => clients::list(hub, output).await,
         Command::Install(arguments) => {
             clients::change(hub, output, Operation::Install, arguments).await
