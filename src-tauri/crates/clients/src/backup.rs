@@ -4,16 +4,20 @@ use std::path::Path;
 use api::Result;
 use redact::{MASK, Masker};
 
-use crate::document::{BOM, Document, Format, Node};
+use crate::Setting;
+use crate::document::{BOM, Document, Format, Item, Node};
 use crate::editor::{self, Splice};
 
 /// A copy of a client's file that is safe to keep. Comments are left out, because old tokens
 /// hide in them, and install never changes one.
-pub fn without_tokens(original: &str, file: &Path, masker: &Masker) -> Result<String> {
+pub fn without_tokens(original: &str, setting: &Setting, masker: &Masker) -> Result<String> {
+    let file = setting.file;
     let text = original.strip_prefix(BOM).unwrap_or(original);
     let document = Document::parse(text, file)?;
     let mut tokens = Vec::new();
-    document.root.iter().for_each(|root| find(root, &mut tokens));
+    // A file that knows of projects also holds what was typed in them.
+    let keeps_text = !setting.client.shape.has_projects;
+    document.root.iter().for_each(|root| find(root, (text, setting), keeps_text, &mut tokens));
 
     let masked = tokens.into_iter().map(|range| Splice { range, text: format!("\"{MASK}\"") });
     let comments =
@@ -30,15 +34,26 @@ pub fn mask_backup(text: &str, file: &Path, masker: &Masker) -> String {
     }
 }
 
-fn find(parent: &Node, tokens: &mut Vec<Range<usize>>) {
+/// With `keeps_text` false, masks every string that is not part of a server's entry.
+fn find(
+    parent: &Node,
+    (text, setting): (&str, &Setting),
+    keeps_text: bool,
+    tokens: &mut Vec<Range<usize>>,
+) {
     let mut previous = None;
-    for item in parent.items() {
-        let is_token = |text| match parent.is_map() {
-            true => redact::is_secret(&item.key, text),
-            false => redact::secret_in_argument(previous, text).is_some(),
+    for Item { key, node, .. } in parent.items() {
+        let value = node.text().unwrap_or(&text[node.span.clone()]);
+        let is_token = || match parent.is_map() {
+            true => redact::is_secret(key, value),
+            false => redact::secret_in_argument(previous, value).is_some(),
         };
-        tokens.extend(item.node.text().is_some_and(is_token).then(|| item.node.span.clone()));
-        previous = item.node.text();
-        find(&item.node, tokens);
+        let is_private = node.text().is_some() && (!keeps_text || node.is_fixed);
+        if !node.is_map() && !node.is_list() && !node.span.is_empty() && (is_private || is_token())
+        {
+            tokens.push(node.span.clone());
+        }
+        previous = node.text();
+        find(node, (text, setting), keeps_text || key == setting.client.shape.section, tokens);
     }
 }

@@ -96,8 +96,14 @@ impl<'a> Entry<'a> {
                 .map(|(args, command)| [vec![command], args].concat()),
             None => command.and_then(words),
         };
+        let mut edited =
+            [command, shape.args.and_then(|key| object.get(key)), env].into_iter().flatten();
+        let is_fixed = outer.is_fixed
+            || object.is_fixed
+            || outer.get("<<").is_some()
+            || edited.any(Node::holds_fixed);
         let (command, args) = match line.as_deref() {
-            _ if outer.holds_fixed() => {
+            _ if is_fixed => {
                 return Ok(Err(
                     "It has an anchor, a block of text or dotted keys that cannot be edited in place.",
                 ));
@@ -119,7 +125,7 @@ impl<'a> Entry<'a> {
                 return Ok(Err("Its \"command\" holds a token. Move the arguments to \"args\"."));
             }
             Some([command, args @ ..]) => (*command, args.to_vec()),
-            _ => return Ok(Err("Its command and arguments are not all strings.")),
+            _ => return Ok(Err("Its command is not a string with a list of strings.")),
         };
         let variables = env
             .iter()
@@ -154,8 +160,7 @@ impl<'a> Entry<'a> {
 
     /// Where it leads, if it launches any `mcp-tray connect`.
     pub fn route(&self) -> Option<Route> {
-        let is_ours =
-            Path::new(self.command.value).file_stem().is_some_and(|stem| stem == "mcp-tray");
+        let is_ours = is_our_program(self.command.value);
         match &self.arg_values()[..] {
             [connect, server, rest @ ..] if is_ours && connect == "connect" => Some(match rest {
                 [dashes, inline @ ..] if dashes == "--" => {
@@ -223,6 +228,17 @@ impl<'a> Entry<'a> {
         }
         editor.change(self.object, |item| remove.contains(&&*item.key), &add);
     }
+}
+
+fn is_our_program(command: &str) -> bool {
+    Path::new(command).file_stem().is_some_and(|stem| stem == "mcp-tray")
+}
+
+/// Whether an entry that cannot be read may be one of ours.
+pub fn mentions_our_program(node: &Node) -> bool {
+    let is_path = |text: &&str| text.contains(['/', '\\']);
+    node.text().filter(is_path).is_some_and(is_our_program)
+        || node.items().iter().any(|it| mentions_our_program(&it.node))
 }
 
 /// A row of a preview. No token shows in it.

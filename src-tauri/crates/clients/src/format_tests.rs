@@ -23,7 +23,7 @@ const SAMPLES: &[(&str, &str)] = &[
     ("codex", "[mcp_servers.a.env]~API_TOKEN = \"@\"~[mcp_servers.a]~command = \"x\"~"),
     (
         "goose",
-        "GOOSE_MODEL: \"a # b\"~extensions:~  developer:~    type: builtin~    enabled: true~  a:~    name: 漢~    cmd: npx~    args:~    - -y~    - '--token=@'~    envs:~      API_TOKEN: @~      PORT: 80~    type: stdio~  b:~    envs: { API_KEY: \"@\" }~    cmd: 'it''s'~    args: []~    description:~other: [1]~",
+        "GOOSE_MODEL: \"a # b\"~extensions:~  developer:~    type: builtin~    enabled: true~  a:~    name: 漢~    cmd: npx~    args:~    - -y~    - '--token=@'~    envs:~      API_TOKEN: @~      PORT: 80~    type: stdio~  b:~    envs: { API_KEY: \"@\" }~    cmd: 'it''s'~    args: []~    description: |-\n      two\n      lines\nother: [1]~",
     ),
     (
         "goose",
@@ -47,7 +47,7 @@ const SAMPLES: &[(&str, &str)] = &[
     ),
     (
         "claude-code",
-        "{\"projects\": {~\"/p\": { \"mcpServers\": { \"a\": { \"command\": \"x\", \"env\": { \"API_KEY\": \"@\", \"B_TOKEN\": \"${B}\" } } } },~\"/q\": { \"mcpServers\": { \"a\": { \"command\": \"y\" } } }~}}",
+        "{\"typed\": \"is @\", \"projects\": {~\"/p\": { \"mcpServers\": { \"a\": { \"command\": \"x\", \"env\": { \"API_KEY\": \"@\", \"B_TOKEN\": \"${B}\" } } } },~\"/q\": { \"mcpServers\": { \"a\": { \"command\": \"y\" } } }~}}",
     ),
 ];
 
@@ -87,10 +87,10 @@ proptest! {
         let mut machine = Machine { client: Some(client), no_keyring, data_folder: custom_folder.then_some("/data"), ..Machine::default() };
 
         let written = machine.install(&original);
-        let backup = without_tokens(&original, machine.setting().file, &Default::default()).unwrap();
+        let backup = without_tokens(&original, &machine.setting(), &Default::default()).unwrap();
         let kept = backup + &json!(machine.record).to_string();
         prop_assert!(!kept.contains("hunter"), "{}", kept);
-        prop_assert_eq!(written.contains("hunter"), no_keyring, "{}", written);
+        prop_assert_eq!(written.replace("is hunter22hunter22", "").contains("hunter"), no_keyring, "{}", written);
         prop_assert_eq!(written.matches("note").count(), original.matches("note").count());
         prop_assert!(meaning(client, &written).to_string().contains(r#""connect","mini-cc""#));
         prop_assert!(machine.plan(&written).unwrap().text.is_none(), "{}", written);
@@ -180,4 +180,25 @@ fn what_cannot_be_wrapped_safely_is_left_with_its_reason() {
             "{entry:?}"
         );
     }
+}
+
+#[test]
+fn uninstall_stops_at_an_entry_of_ours_that_it_cannot_read() {
+    let mut machine = Machine { client: Some("continue"), ..Machine::default() };
+    let written = machine.install("mcpServers:\n- name: a\n  command: x\n");
+    let edited = written.replace("- name: a\n", "- name: a\n  env:\n");
+    let error = crate::plan_uninstall(Some(&edited), &machine.setting(), &machine.keyring).err();
+    assert!(error.unwrap().cause.contains("line 2: a cannot be given back"));
+}
+
+#[test]
+fn half_an_emoji_is_no_reason_to_refuse_a_file() {
+    let original =
+        r#"{"a":"\ud83d","b":"\\ud83d \ude00","mcpServers":{"a":{"command":"\ud83d\ude00"}}}"#;
+    let mut machine = Machine::default();
+    let written = machine.install(original);
+    assert_eq!(
+        (machine.uninstall(&written).unwrap(), &*machine.servers["a"].command),
+        (original.into(), "😀")
+    );
 }

@@ -9,7 +9,7 @@ use crate::editor::{self, Editor};
 use crate::entry::{Entry, Route, bare_server, describe};
 use crate::record::{Reversal, TokenLiteral};
 use crate::render::{Field, New};
-use crate::sections::{Section, add_entry};
+use crate::sections::{Section, add_entry, check_written};
 use crate::{Record, Setting};
 
 const EXPANDED: &str =
@@ -130,22 +130,6 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
         ));
     }
     Ok(plan)
-}
-
-/// Refuses text that does not read back with as many entries as it should have.
-pub(crate) fn check_written(text: &str, setting: &Setting, entries: usize) -> Result<()> {
-    let count = |document: Document| {
-        let sections = Section::all(&document, setting.client).ok()?;
-        Some(sections.iter().map(|section| section.node.items().len()).sum())
-    };
-    if Document::parse(text, setting.file).ok().and_then(count) == Some(entries) {
-        return Ok(());
-    }
-    Err(api::Error::new(
-        api::Code::ClientConfigInvalid,
-        format!("{} is laid out in a way that cannot be edited safely.", setting.file.display()),
-        "Write its servers in the form that the client's own documentation shows. The file was not changed.",
-    ))
 }
 
 struct Planner<'a> {

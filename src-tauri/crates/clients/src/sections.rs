@@ -1,12 +1,12 @@
 //! The parts of a client's file that hold servers.
 
-use api::Result;
+use api::{Code, Error, Result};
 
-use crate::Client;
 use crate::client::Shape;
 use crate::document::{Document, Format, Item, Node};
 use crate::editor::Editor;
 use crate::render::{Field, New};
+use crate::{Client, Setting};
 
 pub struct Section<'a> {
     /// The folder that its servers are for, unless they are for all.
@@ -38,7 +38,7 @@ impl<'a> Section<'a> {
     }
 
     pub fn key_of(&self, item: &'a Item) -> &'a str {
-        let name = item.node.get("name").and_then(Node::text);
+        let name = item.node.get("name").or(item.node.get("uses")).and_then(Node::text);
         name.filter(|_| self.node.is_list()).unwrap_or(&item.key)
     }
 
@@ -78,4 +78,20 @@ pub fn add_entry(
         Some((root, None)) => editor.add(&[], root, section),
         None => editor.create_root(shape.new_file.iter().map(field).chain([section]).collect()),
     }
+}
+
+/// Refuses text that does not read back with as many entries as it should have.
+pub fn check_written(text: &str, setting: &Setting, entries: usize) -> Result<()> {
+    let count = |document: Document| {
+        let sections = Section::all(&document, setting.client).ok()?;
+        Some(sections.iter().map(|section| section.node.items().len()).sum())
+    };
+    if Document::parse(text, setting.file).ok().and_then(count) == Some(entries) {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::ClientConfigInvalid,
+        format!("{} is laid out in a way that cannot be edited safely.", setting.file.display()),
+        "Write its servers in the form that the client's own documentation shows. The file was not changed.",
+    ))
 }

@@ -128,7 +128,8 @@ fn a_typical_file() {
 fn nothing_kept_or_shown_holds_a_token() {
     let original = TYPICAL.replace("\"theme\"", "// \"OLD_TOKEN\": \"hunter11\"\n\"theme\"");
     let plan = Machine::default().plan(&original).unwrap();
-    let backup = without_tokens(&original, Path::new(FILE), &Default::default()).unwrap();
+    let backup =
+        without_tokens(&original, &Machine::default().setting(), &Default::default()).unwrap();
     assert_eq!(
         meaning(&backup)["mcpServers"]["github"]["env"],
         json!({ "GITHUB_TOKEN": "[masked]", "HOST": "example.com" })

@@ -6,9 +6,9 @@ use config::{SecretId, Server};
 use crate::Setting;
 use crate::document::{BOM, Document, Format, Item};
 use crate::editor::{self, Editor};
-use crate::entry::{Entry, describe};
-use crate::install::{UNKNOWN_SERVER, check_written};
-use crate::sections::Section;
+use crate::entry::{Entry, describe, mentions_our_program};
+use crate::install::UNKNOWN_SERVER;
+use crate::sections::{Section, check_written};
 
 /// What an uninstall would do. Nothing has been written.
 pub struct Uninstall {
@@ -58,7 +58,17 @@ fn undo_entries(
         sections.iter().flat_map(|it| it.node.items().iter().map(move |item| (it, item))),
     );
     for &(section, item) in &items {
-        let Ok(entry) = Entry::read(section, item, &document, setting.client)? else { continue };
+        let entry = match Entry::read(section, item, &document, setting.client)? {
+            Ok(entry) => entry,
+            // Going on would leave it routed, and its tokens in the keyring alone.
+            Err(reason) if mentions_our_program(&item.node) => {
+                let label = section.label_of(item);
+                let problem =
+                    format!("{label} cannot be given back. {}", reason.trim_end_matches('.'));
+                return Err(document.fault(item.start(), &problem));
+            }
+            Err(_) => continue,
+        };
         let Some(route) = entry.route() else {
             continue;
         };

@@ -1,8 +1,12 @@
 //! JSON, with comments and trailing commas as people leave them.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions, ast};
+use regex::{Captures, Regex};
 
 use super::tree::{Item, Items, Layout, Node, Value};
 use super::{DEEPEST, Fault, Parsed, too_deep};
@@ -21,6 +25,7 @@ pub fn parse(text: &str) -> Result<Parsed, Fault> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
+    let text = &without_lone_surrogates(text);
     let parsed = jsonc_parser::parse_to_ast(text, &collect, &dialect)
         .map_err(|error| (error.range().start, error.kind().to_string()))?;
     let comments = (parsed.tokens.into_iter().flatten())
@@ -28,6 +33,18 @@ pub fn parse(text: &str) -> Result<Parsed, Fault> {
         .map(|it| it.range.start..it.range.end)
         .collect();
     Ok((parsed.value.map(|value| node(value, 0)).transpose()?, comments))
+}
+
+/// JavaScript writes these when it cuts a string within an emoji, and the parser refuses them.
+/// What takes their place is as long, so that every position holds.
+fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"\\\\|\\u(?i:d[89ab]\w\w\\ud[c-f]\w\w)|(\\u(?i:d[89a-f][0-9a-f]{2}))";
+        Regex::new(pattern).expect("it is fixed")
+    });
+    ESCAPE.replace_all(text, |found: &Captures| {
+        found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned()
+    })
 }
 
 fn node(value: ast::Value, depth: usize) -> Result<Node, Fault> {

@@ -125,7 +125,8 @@ fn prepare_npx(
         |folder: &Path| folder.join("node_modules").join(name).metadata().ok()?.modified().ok();
     let (_, download) = downloads.filter_map(|it| Some((changed(&it)?, it))).max()?;
     let path = env.path("PATH").unwrap_or_default();
-    let folders = [download.join("node_modules/.bin")].into_iter().chain(std::env::split_paths(&path));
+    let folders =
+        [download.join("node_modules/.bin")].into_iter().chain(std::env::split_paths(&path));
     env.set("PATH", std::env::join_paths(folders).ok()?);
     *wanted = package;
     args.insert(0, format!("--prefix={}", download.display()));

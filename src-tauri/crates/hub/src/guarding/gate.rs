@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use api::{Action, Approval, CallId, Code, Error, Guard, Rate, Result};
-use guard::{Folders, Glob, Limit, Rules};
+use api::{Action, Approval, CallId, Code, Error, Guard, Result};
+use guard::{Folders, Limit};
 use relay::{Ruling, ToolCall};
 use serde_json::value::RawValue;
 use tokio::time::Instant;
 
 use super::approvals::PATIENCE;
+use super::policy::Policy;
 use super::results::Results;
 use super::tools::{Known, Tools};
 use crate::connection::Target;
@@ -30,43 +31,10 @@ pub struct Gate {
     waiting: HashMap<CallId, Wait>,
 }
 
-/// The settings, ready for use.
-struct Policy {
-    guard: Guard,
-    rules: Rules,
-    tool_rates: Vec<(Glob, String, Rate)>,
-    token_rate: Option<Rate>,
-    is_on: bool,
-}
-
 struct Wait {
     until: Instant,
     /// It has been counted against the rate limits, and put to the user.
     is_held: bool,
-}
-
-impl Policy {
-    fn new(hub: &Hub, server: &str, token: Option<&str>) -> Self {
-        let config = hub.config();
-        let guard = config.guards.get(server).cloned().unwrap_or_default();
-        let token_rate = token.and_then(|token| config.http.rate_limits.get(token).copied());
-        let rates = guard.tool_rate_limits.iter();
-        Self {
-            is_on: guard != Guard { sandbox: guard.sandbox.clone(), ..Guard::default() }
-                || token_rate.is_some(),
-            rules: Rules::new(&guard),
-            tool_rates: rates.map(|(glob, rate)| (Glob::new(glob), glob.clone(), *rate)).collect(),
-            guard,
-            token_rate,
-        }
-    }
-
-    fn hides(&self, client: &str, known: &Known) -> bool {
-        self.is_on
-            && ((self.guard.hold_changed_tools && !known.is_accepted)
-                || self.rules.action(client, &known.tool.name, known.is_read_only())
-                    == Action::Deny)
-    }
 }
 
 impl Gate {

@@ -4,6 +4,7 @@ mod approvals;
 mod catalog;
 mod confine;
 mod gate;
+mod policy;
 mod results;
 mod tools;
 

@@ -261,7 +261,8 @@ impl<'a> ClientFile<'a> {
         let path = self.hub.home.backups().join(name);
         files::replace(
             &path,
-            clients::without_tokens(text, &self.path, &self.hub.masker.get())?.as_bytes(),
+            clients::without_tokens(text, &self.setting(&BTreeMap::new()), &self.hub.masker.get())?
+                .as_bytes(),
         )?;
         Ok(Some(path))
     }
