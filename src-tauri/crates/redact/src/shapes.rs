@@ -58,10 +58,17 @@ const SHAPES: &[Shape] = &[
     ),
 ];
 
-/// The end of a JSON key whose value is a secret. A bare `token` is more often a cursor or a word.
+/// The end of a name whose value is a secret. A bare `token` is more often a cursor or a word.
+macro_rules! secret_name {
+    () => {
+        r"(?i:passw(?:or)?d|passphrase|secret|(?:api|secret|private|access)[_-]?key|(?:access|refresh|auth|api|session)[_-]?token|(?-i:[A-Z]_TOKEN))"
+    };
+}
+
+/// The end of a JSON key whose value is a secret.
 macro_rules! secret_key {
     () => {
-        r#"(?i:passw(?:or)?d|passphrase|secret|(?:api|secret|private|access)[_-]?key|(?:access|refresh|auth|api|session)[_-]?token|authorization|cookie|(?-i:[A-Z]_TOKEN))\\*"\s*:\s*"#
+        concat!("(?:", secret_name!(), r#"|(?i:authorization|cookie))\\*"\s*:\s*"#)
     };
 }
 pub const SECRET_KEY: &str = secret_key!();
@@ -74,6 +81,13 @@ const IN_CONTEXT: &[&str] = &[
     concat!(secret_key!(), r#""((?:[^"\\]|\\.)+)""#),
     concat!(secret_key!(), r#"\\+"((?:[^"\\]|\\+[^"\\])+)\\+""#),
     concat!(secret_key!(), r"(\d+)"),
+    // In quotes, as in YAML, TOML and code.
+    concat!(secret_name!(), r#"'? *[:=] *\\*["']([^\s"'\\$<{),;+][^"'\\\n]{3,})\\*["']"#),
+    // Bare to the end of a line, as in YAML and INI. A shorter word is more often a type.
+    concat!(
+        secret_name!(),
+        r#"(?::| +=) +([\w@#+-][^\s"'\\,;()\[\]{}]{6,}|\d{4,})(?: +#| *(?:[\r\n"]|\\+[nr"]|$))"#
+    ),
     r#"(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|SECRET|ACCESS)_KEY)=\\*["']?([^\s"'\\$&;/][^\s"'\\&;]{5,})"#,
     r"[Aa]uthorization: *Basic +([\w+/]{8,}=*)",
     r"[Bb]earer +([\w.~+/-]{20,}=*)",
@@ -94,9 +108,10 @@ pub fn find(text: &[u8]) -> impl Iterator<Item = std::ops::Range<usize>> {
         Regex::new(&format!("(?-u){boundary}({})|{}", prefixed.join("|"), IN_CONTEXT.join("|")))
             .expect("the shapes are valid patterns")
     });
-    EXACT
-        .captures_iter(text)
-        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
+    let token_from =
+        |at| Some(EXACT.captures_at(text, at)?.iter().skip(1).flatten().next()?.range());
+    // What ends one token may be the boundary of the next.
+    std::iter::successors(token_from(0), move |last| token_from(last.end))
 }
 
 #[cfg(test)]
@@ -133,6 +148,28 @@ mod tests {
     }
 
     #[test]
+    fn a_password_in_a_settings_file_is_masked_also_within_json() {
+        let masker = Masker::default();
+        let token = format!("ghp_{FILL}");
+        for masked in [
+            "db:\n  password: [masked]\n  port: 5432",
+            "POSTGRES_PASSWORD: [masked] # local\r\nclient_secret: [masked]\r\n",
+            "api_key: \"[masked]\"",
+            "[db]\npassword = [masked]",
+            "connect(user='app', password='[masked]')",
+            "{'password': '[masked]'}",
+            "password: [masked]\n<token>",
+        ] {
+            let text = masked.replace("[masked]", "hunter2!").replace("<token>", &token);
+            let masked = masked.replace("<token>", "[masked]");
+            assert_eq!(masker.text(&text), masked);
+            let json = |text: &str| serde_json::json!({ "text": text }).to_string();
+            assert_eq!(masker.json(json(&text).as_bytes()), json(&masked).as_bytes());
+            assert_eq!(masker.json(json(&json(&text)).as_bytes()), json(&json(&masked)).as_bytes());
+        }
+    }
+
+    #[test]
     fn ordinary_text_stays_readable() {
         let masker = Masker::default();
         for text in [
@@ -142,6 +179,10 @@ mod tests {
             "550e8400-e29b-41d4-a716-446655440000",
             "http://localhost:8080/users/@me",
             "the bearer of bad news",
+            "def log_in(password: str, secret: Optional[str]):",
+            "password: string\napi_key: ${API_KEY}\nsecret: \"{{ vault }}\"",
+            "password = input(\"password: \") + \"suffix\"",
+            "Wrong password: please try again",
         ] {
             assert_eq!(masker.text(text), text);
         }
