@@ -79,7 +79,9 @@ fn a_row_leads_to_marks_its_connection_and_the_inspector() {
 
     window.right_click("document.querySelector('[aria-selected=true]')");
     window.choose("Flag with a note");
-    window.type_into("Note", &format!("odd{ENTER}"));
+    window.type_into("Note", &format!("{}{ENTER}", "x".repeat(2001)));
+    window.shows("[role=alert]", "A note may have 2000 characters.");
+    window.replace_text("Note", &format!("odd{ENTER}"));
     until("the note", || {
         world.log("is:flagged").first().is_some_and(|it| it["mark"]["note"] == "odd")
     });

@@ -5,6 +5,7 @@ import { Inbox, SearchX } from "lucide-react";
 import { type ReactElement, useEffect, useMemo, useState } from "react";
 
 import { CallPane } from "../call/CallPane";
+import { useMarkError } from "../call/marks";
 import { Empty } from "../components/Empty";
 import { Problem } from "../components/Notice";
 import { patternOf, Searched } from "../components/searched";
@@ -31,9 +32,10 @@ export function Activity({ calls, filter, onFilter, selected, onSelect }: Props)
   const { data: words } = useQuery(hubQuery("ListWords", { query: calls.filter.query }));
   const searched = useMemo(() => patternOf(words ?? []), [words]);
   const [exportError, setExportError] = useState<HubError>();
+  const markError = useMarkError();
   // A term that is still being typed is not a mistake yet.
   const isTyping = calls.error?.code === "invalid_input" && split(filter.query).draft !== "";
-  const problem = (isTyping ? undefined : calls.error) ?? exportError;
+  const problem = (isTyping ? undefined : calls.error) ?? exportError ?? markError;
   const setQuery = (query: string): void => onFilter({ ...filter, query });
   useEffect(() => {
     const onKey = (event: KeyboardEvent): void => {

@@ -10,7 +10,7 @@ import {
 } from "react";
 
 import { type Place, RowMenu } from "../call/CallMenu";
-import { toggleFlag, toggleReviewed } from "../call/useActions";
+import { toggleFlag, toggleReviewed } from "../call/marks";
 import type { CallSummary } from "../hub/types";
 import { CallCells, CallHeading } from "./CallCells";
 

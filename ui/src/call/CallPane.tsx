@@ -12,7 +12,7 @@ import { hubQuery } from "../hub/queries";
 import { CallMenu } from "./CallMenu";
 import { Cards } from "./Cards";
 import { MarkNote } from "./MarkNote";
-import { toggleFlag, toggleReviewed } from "./useActions";
+import { toggleFlag, toggleReviewed } from "./marks";
 
 export function CallPane({ id, onClose }: { id: number; onClose: () => void }): ReactElement {
   // The last call stays up while the next loads, so that cards keep their folds and do not flash.

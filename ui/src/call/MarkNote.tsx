@@ -1,13 +1,10 @@
-import { useMutation } from "@tanstack/react-query";
 import { Check, Flag } from "lucide-react";
 import type { ReactElement } from "react";
 
-import { Problem } from "../components/Notice";
 import type { Mark } from "../hub/types";
-import { setMark } from "./useActions";
+import { setMark } from "./marks";
 
 export function MarkNote({ id, mark }: { id: number; mark: Mark }): ReactElement {
-  const save = useMutation({ mutationFn: (note: string) => setMark(id, mark.flagged, note) });
   return (
     <div className={mark.flagged ? "mark flagged stack" : "mark stack"}>
       <label className="row">
@@ -21,10 +18,11 @@ export function MarkNote({ id, mark }: { id: number; mark: Mark }): ReactElement
           onKeyDown={({ key, currentTarget }) =>
             ["Enter", "Escape"].includes(key) && currentTarget.blur()
           }
-          onBlur={({ target }) => target.value !== mark.note && save.mutate(target.value)}
+          onBlur={({ target }) =>
+            target.value !== mark.note && setMark(id, mark.flagged, target.value)
+          }
         />
       </label>
-      {save.error && <Problem error={save.error} />}
     </div>
   );
 }

@@ -12,26 +12,10 @@ import {
 
 import type { Action } from "../components/Menu";
 import { term } from "../filter/terms";
-import { ask } from "../hub/client";
-import type { CallDetail, CallSummary } from "../hub/types";
+import type { CallDetail } from "../hub/types";
 import { useNavigation } from "../shell/navigation";
+import { setMark, toggleFlag, toggleReviewed } from "./marks";
 import { argumentsOf } from "./messages";
-
-/** Without `flagged`, takes the mark off. Without `note`, keeps the one that is there. */
-export const setMark = (
-  id: number,
-  flagged: boolean | null,
-  note: string | null = null,
-): Promise<null> => ask("MarkCall", { id, flagged, note });
-
-/** A note is not lost to a key press: a call that has one stays marked. */
-function toggle({ id, mark }: CallSummary, flagged: boolean): void {
-  const off = mark?.note ? false : null;
-  void setMark(id, mark?.flagged === flagged ? off : flagged);
-}
-
-export const toggleFlag = (call: CallSummary): void => toggle(call, true);
-export const toggleReviewed = (call: CallSummary): void => toggle(call, false);
 
 /** What can be done with a call, from its row and from its pane. */
 export function useActions({ call, request, reply }: CallDetail): Action[][] {
@@ -93,7 +77,7 @@ export function useActions({ call, request, reply }: CallDetail): Action[][] {
             {
               label: "Remove the mark and its note",
               icon: FlagOff,
-              run: () => void setMark(id, null),
+              run: () => setMark(id, null),
             },
           ]
         : []),
