@@ -17,6 +17,7 @@ pub struct Tool {
     pub is_read_only: bool,
     pub definition: Box<RawValue>,
     input: OnceLock<Result<Validator, String>>,
+    output: OnceLock<Result<Validator, String>>,
 }
 
 impl Tool {
@@ -32,6 +33,7 @@ impl Tool {
             is_read_only: value.is_some_and(|it| it["annotations"]["readOnlyHint"] == true),
             definition: definition.to_owned(),
             input: OnceLock::new(),
+            output: OnceLock::new(),
         })
     }
 
@@ -71,9 +73,8 @@ impl Tool {
     /// Whether a client would take `structured`, or its absence, as this tool's result.
     pub fn accepts_result(&self, structured: Option<&str>) -> bool {
         let fits = |text| {
-            let (validator, value) =
-                (self.validator("outputSchema").ok()?, serde_json::from_str(text).ok()?);
-            Some(validator.is_valid(&value))
+            let validator = self.output.get_or_init(|| self.validator("outputSchema"));
+            Some(validator.as_ref().ok()?.is_valid(&serde_json::from_str(text).ok()?))
         };
         json::at(Some(&self.definition), &["outputSchema"]).is_none()
             || structured.and_then(fits) == Some(true)
