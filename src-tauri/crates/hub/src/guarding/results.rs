@@ -1,4 +1,4 @@
-//! Masks and the size cap, as one connection applies them.
+//! The masks for results, as one connection applies them.
 
 use std::sync::Arc;
 

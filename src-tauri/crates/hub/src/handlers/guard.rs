@@ -50,8 +50,8 @@ fn edited(guard: Option<&Guard>, edits: &[RuleEdit]) -> Result<Guard> {
 
 pub fn get(hub: &Hub, GetGuard { server, client, draft }: GetGuard) -> Result<GuardInfo> {
     let config = hub.config();
-    let (today, guard) =
-        (edited(config.guards.get(&server), &[])?, edited(config.guards.get(&server), &draft)?);
+    let saved = config.guards.get(&server).cloned().unwrap_or_default();
+    let guard = edited(Some(&saved), &draft)?;
     let rules = Rules::new(&guard);
     let tools: Vec<_> = with_memory(hub, &server, |memory| {
         let describe = |(name, description, read_only): (&str, _, _)| {
@@ -70,7 +70,7 @@ pub fn get(hub: &Hub, GetGuard { server, client, draft }: GetGuard) -> Result<Gu
 
     let read_only: BTreeSet<_> =
         tools.iter().filter(|it| it.read_only).map(|it| &it.name).collect();
-    let (today, called) = (Rules::new(&today), calls_by_client(&hub.audit.reader()?, &server)?);
+    let (today, called) = (Rules::new(&saved), calls_by_client(&hub.audit.reader()?, &server)?);
     let mut would_stop = called.clone();
     would_stop.retain_mut(|it| {
         let [before, after] = [&today, &rules]
@@ -78,13 +78,8 @@ pub fn get(hub: &Hub, GetGuard { server, client, draft }: GetGuard) -> Result<Gu
         it.action = after;
         after > before
     });
-    let clients: BTreeSet<_> = called
-        .into_iter()
-        .map(|it| it.client)
-        .chain(
-            config.guards.get(&server).into_iter().flat_map(|it| it.client_rules.keys().cloned()),
-        )
-        .collect();
+    let clients: BTreeSet<_> =
+        called.into_iter().map(|it| it.client).chain(saved.client_rules.into_keys()).collect();
     Ok(GuardInfo { guard, tools, clients: clients.into_iter().collect(), would_stop })
 }
 
