@@ -1,21 +1,19 @@
-import { useMutation } from "@tanstack/react-query";
 import { CircleX, FolderOpen, ShieldCheck, TriangleAlert } from "lucide-react";
 import { type ReactElement, useState } from "react";
 
 import { Problem } from "../components/Notice";
+import { useOption } from "../components/Options";
 import { type Look, Status } from "../components/Status";
-import { ask, pickFolder } from "../hub/client";
+import { pickFolder } from "../hub/client";
 import type { Confinement, MiniCcInfo } from "../hub/types";
 
 export function Access({ info }: { info: MiniCcInfo }): ReactElement {
   const [typed, setTyped] = useState<string>();
-  const set = useMutation({
-    mutationFn: ([key, value]: [string, string]) =>
-      ask("SetOption", { key: `mini-cc.${key}`, value }),
-    onSuccess: () => setTyped(undefined),
-  });
+  const workdir = useOption(["mini-cc", "workdir"]);
+  const network = useOption(["mini-cc", "network"]);
   const choose = (folder: string | null | undefined): void => {
-    if (folder && folder !== info.workdir) set.mutate(["workdir", folder]);
+    if (folder && folder !== info.workdir)
+      workdir.mutate(folder, { onSuccess: () => setTyped(undefined) });
   };
   const grants = [
     ...info.read_folders.map((folder) => `May read ${folder}`),
@@ -52,7 +50,7 @@ export function Access({ info }: { info: MiniCcInfo }): ReactElement {
             <button className="primary">Save</button>
           )}
         </div>
-        {set.error && <Problem error={set.error} />}
+        {workdir.error && <Problem error={workdir.error} />}
       </form>
       <div className="stack">
         <h2>What is enforced</h2>
@@ -72,10 +70,11 @@ export function Access({ info }: { info: MiniCcInfo }): ReactElement {
           <input
             type="checkbox"
             checked={info.network}
-            onChange={(event) => set.mutate(["network", String(event.target.checked)])}
+            onChange={(event) => network.mutate(event.target.checked)}
           />
           Let code use the network
         </label>
+        {network.error && <Problem error={network.error} />}
         <p className="muted small">
           {info.confinements.length > 0 && `Tested just now, with ${info.mechanism}. `}
           {info.limits}
