@@ -49,6 +49,14 @@ servers: Array<string>,
  */
 given: Array<string>, 
 /**
+ * The servers that it had, whose entries are gone from its file.
+ */
+lost: Array<string>, 
+/**
+ * It has not connected since its file was changed, so it has yet to be restarted.
+ */
+awaited: boolean, 
+/**
  * What this client keeps outside its config file, and so off the record.
  */
 not_covered: string, warnings: Array<string>, error: HubError | null, };
@@ -65,7 +73,9 @@ export type ControlServer = { name: string, action: Control, };
 export type CreateToken = { name: string, };
 export type Decide = { id: number, decision: Decision, };
 export type Decision = "allow_once" | "always_allow" | "deny";
+export type Definition = { command: string, args: Array<string>, env: { [key in string]: string }, cwd: string | null, url: string | null, headers: { [key in string]: string }, };
 export type Diagnose = { server: string | null, };
+export type EditServer = { name: string, definition: Definition, };
 export type EntryAction = "add" | "wrap" | "mend" | "keep" | "skip" | "restore" | "remove";
 export type EntryChange = { 
 /**
@@ -73,13 +83,17 @@ export type EntryChange = {
  */
 key: string, action: EntryAction, 
 /**
- * The server's own command line, tokens masked.
+ * The server's own command line or address, tokens masked.
  */
 command: Array<string>, 
 /**
  * The names of the tokens that are, or will be, in the keyring.
  */
-secrets: Array<string>, note: string | null, };
+secrets: Array<string>, note: string | null, 
+/**
+ * For a remote entry that was skipped, why the hub could not connect to it.
+ */
+unreached: Unreached | null, };
 export type EraseCalls = { query: string, dry_run: boolean, };
 export type Event = { "changed": "everything" } | { "changed": "servers" } | { "changed": "settings" } | { "changed": "clients" } | { "changed": "approvals" } | { "changed": "tools", server: string, } | { "changed": "log", server: string, } | { "changed": "calls", ids: Array<number>, };
 export type ExportFormat = "csv" | "jsonl" | "html";
@@ -107,10 +121,13 @@ export type Finding = { subject: string,
 detail: string, fault: HubError | null, };
 export type Flaw = { call: number | null, text: string, };
 export type GetCall = { id: number, };
+export type GetDefinition = { name: string, };
 export type GetGuard = { server: string, client: string | null, draft: Array<RuleEdit>, };
 export type GetNews = { since: string, };
 export type GetOverview = { query: string, };
 export type GetServerLog = { name: string, };
+export type GetSettings = Record<symbol, never>;
+export type GetSnippets = { server: string, };
 export type GetStatus = Record<symbol, never>;
 export type GetTimeline = { query: string, protocol: boolean, };
 export type Guard = { 
@@ -162,7 +179,9 @@ tokens: Array<string>,
  * Faults that outlast one request, such as a config.toml that does not parse.
  */
 problems: Array<HubError>, };
+export type Inspect = { client: string, server: string, };
 export type InspectMiniCc = Record<symbol, never>;
+export type Inspected = { "event": "opened", inspection: number, can_subscribe: boolean, } | { "event": "notified", method: string, params: string, };
 export type Language = "python" | "javascript" | "sql" | "ruby" | "go";
 export type LanguageInfo = { language: Language, 
 /**
@@ -190,6 +209,7 @@ ids: Array<number> | null, limit: number, };
 export type ListChanges = { limit: number, };
 export type ListClients = Record<symbol, never>;
 export type ListFilters = Record<symbol, never>;
+export type ListOffers = { inspection: number, kind: OfferKind, };
 export type ListServers = { measure: boolean, };
 export type ListToolChanges = { server: string, };
 export type ListTools = { client: string, server: string, };
@@ -220,14 +240,27 @@ export type News = { total: Figures,
  */
 tools: Array<Figures>, };
 export type Notes = { notes: Array<string>, warnings: Array<string>, };
+export type Offer = { 
+/**
+ * Its definition, as the server sent it.
+ */
+json: string, 
+/**
+ * Roughly what it takes of a model's context.
+ */
+tokens: number, };
+export type OfferKind = "tools" | "resources" | "templates" | "prompts";
+export type OfferToCherryStudio = { server: string, };
 export type Operation = "install" | "uninstall";
 export type Outcome = "pending" | "held" | "ok" | "error" | "input_required" | "denied" | "cancelled" | "interrupted";
 export type Overview = { total: Figures, servers: Array<Figures>, tools: Array<Figures>, clients: Array<Figures>, };
+export type Probe = { "action": "call", name: string, arguments: string, } | { "action": "prompt", name: string, arguments: string, } | { "action": "read", uri: string, } | { "action": "subscribe", uri: string, };
 export type Rate = string;
 export type ReadLog = { query: string, after: number, limit: number, follow: boolean, };
 export type ReadPasted = { text: string, };
 export type RemoveSecret = { server: string, key: string, };
 export type RemoveServer = { name: string, };
+export type RenameServer = { name: string, to: string, };
 export type RevokeToken = { name: string, };
 export type RuleEdit = { glob: string, client: string | null, action: Action | null, };
 export type RunSample = { client: string, };
@@ -235,6 +268,7 @@ export type Sandbox = { enabled: boolean, read_folders: Array<string>, write_fol
 export type SaveFilter = { name: string, query: string | null, };
 export type SaveLog = { query: string, protocol: boolean, format: ExportFormat, path: string, };
 export type Saving = { calls: number, is_done: boolean, };
+export type SendProbe = { inspection: number, probe: Probe, progress_token: string, };
 export type ServerInfo = { name: string, state: ServerState, built_in: boolean, 
 /**
  * The program and its arguments.
@@ -276,8 +310,18 @@ export type ServerState = "idle" | "starting" | "running" | "failing" | "stopped
 export type SetOption = { key: string, value: string | null, };
 export type SetRules = { server: string, edits: Array<RuleEdit>, };
 export type SetSecret = { server: string, key: string, value: string, };
+export type Settings = Record<string, unknown>;
 export type Share = { server: string, has: boolean, };
 export type SignOut = { server: string, };
+export type Snippets = { 
+/**
+ * An `mcpServers` block.
+ */
+entry: string, cherry_studio: string, 
+/**
+ * Its address at the HTTP endpoint, if that is on.
+ */
+url: string | null, };
 export type StopHub = Record<symbol, never>;
 export type Stopped = { tool: string, client: string, action: Action, calls: number, 
 /**
@@ -311,6 +355,11 @@ export type ToolResult = {
  */
 json: string, is_error: boolean, };
 export type TryServer = { client: string, server: Unsaved, };
+export type Unreached = { error: HubError, 
+/**
+ * The name under which it was saved, if all that it needs is a sign-in.
+ */
+sign_in: string | null, };
 export type Unsaved = { name: string, command: Array<string>, env: { [key in string]: string }, url: string | null, headers: { [key in string]: string }, };
 export type Verdict = { 
 /**
@@ -336,6 +385,9 @@ export interface Api {
   ListServers: { request: ListServers; reply: Array<ServerInfo> };
   AddServer: { request: AddServer; reply: Notes };
   AddRemoteServer: { request: AddRemoteServer; reply: Notes };
+  GetDefinition: { request: GetDefinition; reply: Definition };
+  EditServer: { request: EditServer; reply: Notes };
+  RenameServer: { request: RenameServer; reply: Notes };
   ReadPasted: { request: ReadPasted; reply: Array<Unsaved> };
   TryServer: { request: TryServer; reply: Array<string> };
   GetServerLog: { request: GetServerLog; reply: string };
@@ -348,6 +400,7 @@ export interface Api {
   ControlServer: { request: ControlServer; reply: ServerInfo };
   SetSecret: { request: SetSecret; reply: null };
   RemoveSecret: { request: RemoveSecret; reply: null };
+  GetSettings: { request: GetSettings; reply: Settings };
   SetOption: { request: SetOption; reply: null };
   GetGuard: { request: GetGuard; reply: GuardInfo };
   SetRules: { request: SetRules; reply: null };
@@ -357,12 +410,17 @@ export interface Api {
   AcceptTools: { request: AcceptTools; reply: null };
   CallTool: { request: CallTool; reply: ToolResult };
   ListTools: { request: ListTools; reply: Array<string> };
+  Inspect: { request: Inspect; reply: Inspected };
+  ListOffers: { request: ListOffers; reply: Array<Offer> };
+  SendProbe: { request: SendProbe; reply: ToolResult };
   RunSample: { request: RunSample; reply: ToolResult };
   InspectMiniCc: { request: InspectMiniCc; reply: MiniCcInfo };
   Diagnose: { request: Diagnose; reply: Array<Finding> };
   ListClients: { request: ListClients; reply: Array<ClientInfo> };
   ChangeClient: { request: ChangeClient; reply: ClientChange };
   AwaitClientExit: { request: AwaitClientExit; reply: boolean };
+  GetSnippets: { request: GetSnippets; reply: Snippets };
+  OfferToCherryStudio: { request: OfferToCherryStudio; reply: null };
   ListCalls: { request: ListCalls; reply: Array<CallSummary> };
   GetCall: { request: GetCall; reply: CallDetail | null };
   MarkCall: { request: MarkCall; reply: null };

@@ -29,6 +29,10 @@ pub struct ClientInfo {
     pub servers: Vec<String>,
     /// Those of them that MCP Tray gave it after the install.
     pub given: Vec<String>,
+    /// The servers that it had, whose entries are gone from its file.
+    pub lost: Vec<String>,
+    /// It has not connected since its file was changed, so it has yet to be restarted.
+    pub awaited: bool,
     /// What this client keeps outside its config file, and so off the record.
     pub not_covered: String,
     pub warnings: Vec<String>,
@@ -64,11 +68,20 @@ pub struct EntryChange {
     /// The entry's key in the client's file.
     pub key: String,
     pub action: EntryAction,
-    /// The server's own command line, tokens masked.
+    /// The server's own command line or address, tokens masked.
     pub command: Vec<String>,
     /// The names of the tokens that are, or will be, in the keyring.
     pub secrets: Vec<String>,
     pub note: Option<String>,
+    /// For a remote entry that was skipped, why the hub could not connect to it.
+    pub unreached: Option<Unreached>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Unreached {
+    pub error: Error,
+    /// The name under which it was saved, if all that it needs is a sign-in.
+    pub sign_in: Option<String>,
 }
 
 /// What an install or uninstall did or, in a dry run, would do.
@@ -96,4 +109,14 @@ pub struct Check {
 pub struct Share {
     pub server: String,
     pub has: bool,
+}
+
+/// How a client whose file we cannot edit gets one server.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Snippets {
+    /// An `mcpServers` block.
+    pub entry: String,
+    pub cherry_studio: String,
+    /// Its address at the HTTP endpoint, if that is on.
+    pub url: Option<String>,
 }

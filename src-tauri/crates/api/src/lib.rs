@@ -7,6 +7,7 @@ mod clients;
 mod error;
 mod guard;
 mod home;
+mod inspector;
 pub mod limits;
 mod log;
 mod mini_cc;
@@ -21,6 +22,7 @@ pub use caller::{Caller, Environment};
 pub use calls::{CallDetail, CallId, CallRecord, CallSummary, Mark, Outcome};
 pub use clients::{
     Check, ClientChange, ClientInfo, ClientState, EntryAction, EntryChange, Operation, Share,
+    Snippets, Unreached,
 };
 pub use error::{Code, Context, Error, Result};
 pub use guard::{
@@ -28,9 +30,10 @@ pub use guard::{
     Stopped, ToolChange, ToolChangeKind,
 };
 pub use home::Home;
+pub use inspector::{Inspected, InspectionId, Offer, OfferKind, Probe};
 pub use log::{Change, ExportFormat, Flaw, Saving, Suggestion, Verdict};
 pub use mini_cc::{Confinement, Finding, Language, LanguageInfo, MiniCcInfo};
-pub use servers::{Control, MINI_CC, ServerInfo, ServerState, Unsaved};
+pub use servers::{Control, Definition, MINI_CC, ServerInfo, ServerState, Unsaved};
 pub use statistics::{Figures, News, Overview, Timeline};
 
 /// This program's version. The newer of two programs runs the hub.

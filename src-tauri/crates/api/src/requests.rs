@@ -10,8 +10,9 @@ use ts_rs::TS;
 
 use crate::{
     Approval, CallDetail, CallId, CallSummary, Caller, Change, ClientChange, ClientInfo, Control,
-    Decision, ExportFormat, Finding, GuardInfo, MiniCcInfo, News, Operation, Overview, RuleEdit,
-    Saving, ServerInfo, Share, Suggestion, Timeline, ToolChange, Unsaved, Verdict,
+    Decision, Definition, ExportFormat, Finding, GuardInfo, Inspected, InspectionId, MiniCcInfo,
+    News, Offer, OfferKind, Operation, Overview, Probe, RuleEdit, Saving, ServerInfo, Share,
+    Snippets, Suggestion, Timeline, ToolChange, Unsaved, Verdict,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -74,6 +75,11 @@ requests! {
         cwd: Option<String>,
     } -> Notes;
     AddRemoteServer { name: String, url: String, headers: BTreeMap<String, String> } -> Notes;
+    GetDefinition { name: String } -> Definition;
+    /// Tokens among the new values go to the keyring.
+    EditServer { name: String, definition: Definition } -> Notes;
+    /// Its secrets, guard rails and clients' entries follow it. Its past calls keep the old name.
+    RenameServer { name: String, to: String } -> Notes;
     ReadPasted { text: String } -> Vec<Unsaved>;
     /// Starts it without saving it, and gives the names of its tools.
     TryServer { client: String, server: Unsaved } -> Vec<String>;
@@ -90,6 +96,8 @@ requests! {
     ControlServer { name: String, action: Control } -> ServerInfo;
     SetSecret { server: String, key: String, value: String } -> ();
     RemoveSecret { server: String, key: String } -> ();
+    /// config.toml with its defaults filled in, but without guard rails.
+    GetSettings {} -> Settings;
     /// Sets a dotted key of config.toml, or without a value removes it.
     SetOption { key: String, value: Option<String> } -> ();
 
@@ -106,6 +114,11 @@ requests! {
     CallTool { client: String, server: String, tool: String, arguments: String } -> ToolResult;
     /// Each tool's definition, as JSON text.
     ListTools { client: String, server: String } -> Vec<String>;
+    /// Keeps a connection to a server open, and streams its notifications.
+    Inspect { client: String, server: String } -> Inspected;
+    ListOffers { inspection: InspectionId, kind: OfferKind } -> Vec<Offer>;
+    /// Abandoning it cancels it at the server. Its progress comes with `progress_token`.
+    SendProbe { inspection: InspectionId, probe: Probe, progress_token: String } -> ToolResult;
     /// Runs a small program in whichever language this machine has.
     RunSample { client: String } -> ToolResult;
 
@@ -119,6 +132,9 @@ requests! {
     ChangeClient { client: String, operation: Operation, dry_run: bool, share: Option<Share> } -> ClientChange;
     /// Answers once the client is not running, or with `false` after a few seconds.
     AwaitClientExit { client: String } -> bool;
+    GetSnippets { server: String } -> Snippets;
+    /// Opens the link in [`Snippets`].
+    OfferToCherryStudio { server: String } -> ();
 
     /// The newest matching rows, oldest first.
     ListCalls {
@@ -168,6 +184,10 @@ pub struct HubStatus {
     /// Faults that outlast one request, such as a config.toml that does not parse.
     pub problems: Vec<crate::Error>,
 }
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(type = "Record<string, unknown>")]
+pub struct Settings(pub serde_json::Value);
 
 /// What the user should know about a change that succeeded.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]

@@ -74,3 +74,14 @@ pub struct Unsaved {
     pub url: Option<String>,
     pub headers: BTreeMap<String, String>,
 }
+
+/// How a saved server is started or reached. Placeholders stand for its tokens.
+#[derive(Clone, Default, Serialize, Deserialize, TS)]
+pub struct Definition {
+    pub command: String,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub cwd: Option<String>,
+    pub url: Option<String>,
+    pub headers: BTreeMap<String, String>,
+}

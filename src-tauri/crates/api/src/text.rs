@@ -26,3 +26,13 @@ fn escape(text: &str, needs_it: impl Fn(char) -> bool, spell: impl Fn(char) -> S
     }
     escaped
 }
+
+/// A sentence with the nearest of `known`, and a space after it. Nothing if none is near.
+pub fn did_you_mean(typed: &str, known: &[&str]) -> String {
+    let typed = typed.to_lowercase();
+    let likeness =
+        known.iter().map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name));
+    let nearest =
+        likeness.filter(|(likeness, _)| *likeness > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
+    nearest.map(|(_, name)| format!("Did you mean {name}? ")).unwrap_or_default()
+}

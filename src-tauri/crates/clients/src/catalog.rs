@@ -1,14 +1,16 @@
 //! The clients that MCP Tray installs into. docs/clients.md lists their files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::client::{Client, Shape};
+use crate::instance::OtherFile;
 use crate::places::{Os, Places};
 
 const STANDARD: Shape = Shape {
     section: "mcpServers",
     is_list: false,
     has_projects: false,
+    inner_section: None,
     command: "command",
     args: Some("args"),
     needs_args: false,
@@ -21,7 +23,11 @@ const PLAIN: Client = Client {
     id: "",
     name: "",
     places: |_| Vec::new(),
+    other_files: |_, _| Vec::new(),
+    handshake_names: &[],
     shape: STANDARD,
+    takes_remote: true,
+    locks_file: false,
     placeholders: &[],
     allows_comments: false,
     overwriter: None,
@@ -29,11 +35,15 @@ const PLAIN: Client = Client {
     not_covered: "",
 };
 
+const OLD_WINDSURF: &str = ".codeium/windsurf/mcp_config.json";
+
 pub const CLIENTS: &[Client] = &[
     Client {
         id: "claude-desktop",
         name: "Claude Desktop",
+        handshake_names: &["claude-ai"],
         places: claude_desktop_places,
+        takes_remote: false,
         overwriter: Some(is_claude_desktop),
         not_covered: "Extensions and connectors added inside Claude Desktop are not in this file, so their calls are not on record.",
         ..PLAIN
@@ -41,6 +51,7 @@ pub const CLIENTS: &[Client] = &[
     Client {
         id: "claude-code",
         name: "Claude Code",
+        handshake_names: &["claude-code"],
         places: |at| vec![at.named_or("CLAUDE_CONFIG_DIR", "").join(".claude.json")],
         shape: Shape { has_projects: true, extra: &[("type", "stdio")], ..STANDARD },
         placeholders: &["${"],
@@ -51,6 +62,7 @@ pub const CLIENTS: &[Client] = &[
     Client {
         id: "cursor",
         name: "Cursor",
+        handshake_names: &["cursor"],
         places: |at| vec![at.home(".cursor/mcp.json")],
         placeholders: &["${"],
         not_covered: "Servers in a project's .cursor/mcp.json are not on record.",
@@ -59,22 +71,34 @@ pub const CLIENTS: &[Client] = &[
     Client {
         id: "vscode",
         name: "VS Code",
+        handshake_names: &["visual studio code", "code - oss"],
         places: |at| {
             let portable = at.named("VSCODE_PORTABLE").map(|it| it.join("user-data"));
             let usual =
                 || at.named("VSCODE_APPDATA").unwrap_or_else(|| at.application_data()).join("Code");
             vec![portable.unwrap_or_else(usual).join("User/mcp.json")]
         },
+        other_files: vscode_profiles,
         shape: Shape { section: "servers", extra: &[("type", "stdio")], ..STANDARD },
         placeholders: &["${"],
         allows_comments: true,
         passes_all_variables: true,
-        not_covered: "Servers of other profiles, of a workspace, of extensions, or in ~/.copilot/mcp-config.json are not on record.",
+        not_covered: "Servers of a workspace or of extensions are not on record. Other profiles and GitHub Copilot have files of their own.",
+        ..PLAIN
+    },
+    Client {
+        id: "copilot",
+        name: "GitHub Copilot",
+        handshake_names: &["copilot", "visual studio code"],
+        places: |at| vec![at.named_or("COPILOT_HOME", ".copilot").join("mcp-config.json")],
+        placeholders: &["$"],
+        not_covered: "VS Code and the Copilot CLI both read this file.",
         ..PLAIN
     },
     Client {
         id: "zed",
         name: "Zed",
+        handshake_names: &["zed"],
         places: |at| {
             vec![match at.os {
                 Os::Linux => at.application_data().join("zed/settings.json"),
@@ -91,6 +115,7 @@ pub const CLIENTS: &[Client] = &[
     Client {
         id: "codex",
         name: "Codex",
+        handshake_names: &["codex"],
         places: |at| vec![at.named_or("CODEX_HOME", ".codex").join("config.toml")],
         shape: Shape { section: "mcp_servers", ..STANDARD },
         allows_comments: true,
@@ -100,6 +125,7 @@ pub const CLIENTS: &[Client] = &[
     Client {
         id: "cline",
         name: "Cline",
+        handshake_names: &["cline"],
         places: |at| {
             let data = at
                 .named("CLINE_DATA_DIR")
@@ -109,6 +135,7 @@ pub const CLIENTS: &[Client] = &[
                     .unwrap_or(data.join("settings/cline_mcp_settings.json")),
             ]
         },
+        locks_file: true,
         // Without a timeout, its CLI gives a server 3 s to start.
         shape: Shape { extra: &[("timeout", "60")], ..STANDARD },
         placeholders: &["${"],
@@ -117,6 +144,7 @@ pub const CLIENTS: &[Client] = &[
     Client {
         id: "gemini",
         name: "Gemini CLI",
+        handshake_names: &["gemini", "mcp-test-client"],
         places: |at| vec![at.named_or("GEMINI_CLI_HOME", "").join(".gemini/settings.json")],
         placeholders: &["$"],
         allows_comments: true,
@@ -126,18 +154,26 @@ pub const CLIENTS: &[Client] = &[
     Client {
         id: "windsurf",
         name: "Windsurf",
+        handshake_names: &["windsurf", "devin"],
         places: |at| {
             let devin =
                 if let Os::Windows = at.os { at.application_data() } else { at.home(".config") };
-            vec![devin.join("devin/mcp_config.json"), at.home(".codeium/windsurf/mcp_config.json")]
+            vec![devin.join("devin/mcp_config.json"), at.home(OLD_WINDSURF)]
+        },
+        other_files: |at, _| {
+            vec![OtherFile {
+                id: "old".into(),
+                name: "older file".into(),
+                file: at.home(OLD_WINDSURF),
+            }]
         },
         placeholders: &["${"],
-        not_covered: "If you have both the Devin and the older Windsurf file, only the one above is on record.",
         ..PLAIN
     },
     Client {
         id: "continue",
         name: "Continue",
+        handshake_names: &["continue"],
         places: |at| vec![at.named_or("CONTINUE_GLOBAL_DIR", ".continue").join("config.yaml")],
         shape: Shape {
             is_list: true,
@@ -152,12 +188,14 @@ pub const CLIENTS: &[Client] = &[
     Client {
         id: "opencode",
         name: "opencode",
+        handshake_names: &["opencode"],
         places: |at| {
             let folder = at.named_or("XDG_CONFIG_HOME", ".config").join("opencode");
             vec![folder.join("opencode.json"), folder.join("opencode.jsonc")]
         },
         shape: Shape {
             section: "mcp",
+            inner_section: Some("servers"),
             args: None,
             env: "environment",
             extra: &[("type", "local")],
@@ -172,6 +210,7 @@ pub const CLIENTS: &[Client] = &[
     Client {
         id: "goose",
         name: "goose",
+        handshake_names: &["goose"],
         places: |at| {
             let usual = match at.os {
                 Os::Windows => at.application_data().join("Block/goose/config"),
@@ -203,6 +242,7 @@ pub const CLIENTS: &[Client] = &[
     Client {
         id: "lm-studio",
         name: "LM Studio",
+        handshake_names: &["lmstudio"],
         places: |at| {
             let pointer = std::fs::read_to_string(at.home(".lmstudio-home-pointer")).ok();
             let old = || Some(at.home(".cache/lm-studio")).filter(|it| it.is_dir());
@@ -224,6 +264,25 @@ fn claude_desktop_places(at: &Places) -> Vec<PathBuf> {
     }
     roots.push(at.application_data());
     roots.into_iter().map(|root| root.join("Claude").join("claude_desktop_config.json")).collect()
+}
+
+fn vscode_profiles(_: &Places, main: &Path) -> Vec<OtherFile> {
+    #[derive(serde::Deserialize)]
+    struct Profile {
+        location: String,
+        name: String,
+    }
+    let storage =
+        std::fs::read(main.with_file_name("globalStorage/storage.json")).unwrap_or_default();
+    let storage: serde_json::Value = serde_json::from_slice(&storage).unwrap_or_default();
+    let listed = storage["userDataProfiles"].as_array().into_iter().flatten();
+    let profiles = listed.filter_map(|it| serde_json::from_value(it.clone()).ok());
+    let file = |Profile { location, name }| OtherFile {
+        file: main.with_file_name("profiles").join(&location).join("mcp.json"),
+        id: location.replace(|c: char| !c.is_ascii_alphanumeric(), "-"),
+        name,
+    };
+    profiles.map(file).collect()
 }
 
 /// Claude Code's program is called `claude` too, so the folder has to tell them apart.

@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use api::{Code, Environment, Error, Result};
+use api::Environment;
 
-use crate::CLIENTS;
+use crate::instance::OtherFile;
 use crate::places::{Os, Places};
 
 pub struct Client {
@@ -10,7 +10,14 @@ pub struct Client {
     pub name: &'static str,
     /// Where its file may be. See [`config_file`](Self::config_file).
     pub(crate) places: fn(&Places) -> Vec<PathBuf>,
+    /// Given its main file.
+    pub(crate) other_files: fn(&Places, &Path) -> Vec<OtherFile>,
+    /// Parts of the names that it gives servers, in lower case.
+    pub(crate) handshake_names: &'static [&'static str],
     pub(crate) shape: Shape,
+    pub(crate) takes_remote: bool,
+    /// It holds a [`FileLock`](crate::FileLock) while it writes.
+    pub locks_file: bool,
     /// How the things that it expands in an entry begin.
     pub(crate) placeholders: &'static [&'static str],
     pub(crate) allows_comments: bool,
@@ -29,6 +36,8 @@ pub(crate) struct Shape {
     pub is_list: bool,
     /// Each of `projects` has a section too.
     pub has_projects: bool,
+    /// A key within the section that may hold entries too.
+    pub inner_section: Option<&'static str>,
     pub command: &'static str,
     /// Without this, the command is a list that holds them.
     pub args: Option<&'static str>,
@@ -67,15 +76,9 @@ const SHORT_ENVIRONMENT: &[&str] = if cfg!(windows) {
 };
 
 impl Client {
-    pub fn find(id: &str) -> Result<&'static Self> {
-        CLIENTS.iter().find(|client| client.id == id).ok_or_else(|| {
-            let known: Vec<_> = CLIENTS.iter().map(|client| client.id).collect();
-            Error::new(
-                Code::UnknownClient,
-                format!("No client is called {id}."),
-                format!("Use one of: {}.", known.join(", ")),
-            )
-        })
+    /// Whether it may be the one that gives this name in its handshake.
+    pub fn goes_by(&self, name: &str) -> bool {
+        self.handshake_names.iter().any(|part| name.to_lowercase().contains(part))
     }
 
     /// Its file in the first of its folders that exists, or else in the last.
@@ -94,13 +97,6 @@ impl Client {
     /// Every place where it could keep its file, on any system.
     pub fn possible_files(&self, env: &Environment) -> Vec<PathBuf> {
         Os::ALL.into_iter().flat_map(|os| (self.places)(&Places { os, env })).collect()
-    }
-
-    /// A client makes its folder when it first runs, unless its file lies in the home folder.
-    pub fn is_present(&self, env: &Environment) -> bool {
-        let file = self.config_file(env);
-        let is_own = |folder: &Path| folder.is_dir() && Some(folder) != env.user_home().as_deref();
-        file.exists() || file.parent().is_some_and(is_own)
     }
 
     /// What its servers get, of its own `env`.

@@ -8,20 +8,26 @@ use redact::MASK;
 
 use crate::Client;
 use crate::client::Shape;
-use crate::document::{Document, Item, Node};
+use crate::document::{Document, Node};
 use crate::editor::Editor;
+use crate::remote_entry::RemoteEntry;
 use crate::render::{Field, New};
-use crate::sections::Section;
+use crate::sections::Place;
 
-/// In some clients any of these wins over a command.
-const REMOTE_KEYS: [&str; 4] = ["url", "httpUrl", "serverUrl", "uri"];
+pub const UNEDITABLE: &str =
+    "It has an anchor, a block of text, a comment or dotted keys that cannot be edited in place.";
+
+pub enum Reading<'a> {
+    Local(Entry<'a>),
+    Remote(RemoteEntry<'a>),
+    /// Why it cannot be routed.
+    Left(String),
+}
 
 /// An entry that starts a local program.
 pub struct Entry<'a> {
     pub key: &'a str,
     pub label: String,
-    /// Where its item starts in the text.
-    pub start: usize,
     pub command: Literal<'a>,
     pub args: Vec<Literal<'a>>,
     /// The variables that may move. One that is no string, or that the client expands, stays.
@@ -30,8 +36,8 @@ pub struct Entry<'a> {
     pub has_placeholder: bool,
     /// Whether it can be launched here as the client would.
     pub can_be_checked: bool,
-    shape: &'a Shape,
-    object: &'a Node,
+    pub shape: &'a Shape,
+    pub object: &'a Node,
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +47,7 @@ pub struct Literal<'a> {
 }
 
 impl<'a> Literal<'a> {
-    fn of(node: &'a Node) -> Option<Self> {
+    pub fn of(node: &'a Node) -> Option<Self> {
         Some(Self { value: node.text()?, node })
     }
 }
@@ -75,14 +81,8 @@ impl Route {
 }
 
 impl<'a> Entry<'a> {
-    /// The inner error says why the entry cannot be routed.
-    pub fn read(
-        section: &Section<'a>,
-        item: &'a Item,
-        document: &Document,
-        client: &'a Client,
-    ) -> Result<Result<Self, &'static str>> {
-        let (outer, shape) = (&item.node, &client.shape);
+    pub fn read(place: &Place<'a>, document: &Document, client: &'a Client) -> Result<Reading<'a>> {
+        let (outer, shape) = (&place.item.node, &client.shape);
         let object = outer.get("transport").filter(|it| it.is_map()).unwrap_or(outer);
         let (command, env) = (object.get(shape.command), object.get(shape.env));
         [outer, object].into_iter().chain(env).try_for_each(|map| document.check_unique(map))?;
@@ -102,30 +102,27 @@ impl<'a> Entry<'a> {
             || object.is_fixed
             || outer.get("<<").is_some()
             || edited.any(Node::holds_fixed);
+        let left = |reason: &str| Ok(Reading::Left(reason.into()));
         let (command, args) = match line.as_deref() {
-            _ if is_fixed => {
-                return Ok(Err(
-                    "It has an anchor, a block of text or dotted keys that cannot be edited in place.",
-                ));
-            }
-            _ if !outer.is_map() => return Ok(Err("It is not an object.")),
-            _ if REMOTE_KEYS.iter().any(|key| object.get(key).is_some()) => {
-                return Ok(Err("It is a remote server, and only local ones can be routed."));
+            _ if is_fixed => return left(UNEDITABLE),
+            _ if !outer.is_map() => return left("It is not an object."),
+            _ if let Some(remote) = RemoteEntry::read(object, document, client) => {
+                return Ok(remote.map_or_else(Reading::Left, Reading::Remote));
             }
             _ if command.is_none_or(|it| it.text() == Some("")) => {
-                return Ok(Err("It has no command."));
+                return left("It has no command.");
             }
             _ if object.flag("sandboxEnabled") == Some(true) => {
-                return Ok(Err("The client's own sandbox would keep it from the hub."));
+                return left("The client's own sandbox would keep it from the hub.");
             }
             _ if env.is_some_and(|env| !env.is_map()) => {
-                return Ok(Err("Its variables are not an object."));
+                return left("Its variables are not an object.");
             }
             Some([command, ..]) if redact::is_secret("", command.value) => {
-                return Ok(Err("Its \"command\" holds a token. Move the arguments to \"args\"."));
+                return left("Its \"command\" holds a token. Move the arguments to \"args\".");
             }
             Some([command, args @ ..]) => (*command, args.to_vec()),
-            _ => return Ok(Err("Its command is not a string with a list of strings.")),
+            _ => return left("Its command is not a string with a list of strings."),
         };
         let variables = env
             .iter()
@@ -133,14 +130,13 @@ impl<'a> Entry<'a> {
             .filter_map(|it| Some((&*it.key, Literal::of(&it.node)?)));
         let (expanded, env): (Vec<_>, _) = variables.partition(|(_, it)| client.expands(it.value));
         let has_placeholder = line.iter().flatten().any(|word| client.expands(word.value));
-        let is_off = outer.flag("disabled") == Some(true) || outer.flag("enabled") == Some(false);
-        let needs_client = section.project.is_some()
-            || ["cwd", "envFile"].iter().any(|key| object.get(key).is_some());
-        Ok(Ok(Self {
-            key: section.key_of(item),
-            label: section.label_of(item),
-            start: item.start(),
-            can_be_checked: !(is_off || needs_client || has_placeholder) && expanded.is_empty(),
+        let needs_client =
+            place.is_for_project || ["cwd", "envFile"].iter().any(|key| object.get(key).is_some());
+        Ok(Reading::Local(Self {
+            key: place.key,
+            label: place.label.clone(),
+            can_be_checked: !(place.is_off || needs_client || has_placeholder)
+                && expanded.is_empty(),
             command,
             args,
             env,
@@ -250,11 +246,15 @@ pub fn describe(
 ) -> EntryChange {
     let shown = |server: &Server| {
         let (scrubbed, found) = Server::extract(&server.command, &server.args, []);
-        let masks =
-            found.into_keys().chain(server.secrets.clone()).map(|key| (key, MASK.to_owned()));
-        std::iter::once(server.command.clone())
-            .chain(scrubbed.with_tokens(&masks.collect()).0)
-            .collect()
+        let masks = found
+            .into_keys()
+            .chain(server.secrets.clone())
+            .map(|key| (key, MASK.to_owned()))
+            .collect();
+        match server.url {
+            Some(_) => vec![server.address(&masks).0],
+            None => [vec![server.command.clone()], scrubbed.with_tokens(&masks).0].concat(),
+        }
     };
     EntryChange {
         key: key.to_owned(),
@@ -262,6 +262,7 @@ pub fn describe(
         command: server.map(shown).unwrap_or_default(),
         secrets: server.map(|server| server.secrets.clone()).unwrap_or_default(),
         note: note.map(str::to_owned),
+        unreached: None,
     }
 }
 

@@ -42,6 +42,23 @@ const SAMPLES: &[(&str, &str)] = &[
         "{~\"mcp\": {~\"a\": { \"type\": \"local\", \"command\": [\"npx\", \"--token\", \"@\"], \"environment\": { \"API_KEY\": \"@\" } },~\"b\": { \"command\": [\"b\", \"{env:X}\"] },~\"c\": { \"command\": [\"c\"] }~}~}",
     ),
     (
+        "codex",
+        "[mcp_servers.a]~url = \"https://a.test/mcp\"~tool_timeout_sec = 9~[mcp_servers.a.http_headers]~Authorization = \"Bearer @\"~Region = \"eu\"~[mcp_servers.b]~url = 'https://b.test/mcp?token=@'",
+    ),
+    (
+        "goose",
+        "extensions:~  a:~    type: streamable_http~    uri: https://a.test/mcp~    envs: {}~    env_keys: []~    headers:~      X-Api-Key: @~    timeout: 300~",
+    ),
+    ("continue", "mcpServers:~  - url: https://a.test/mcp?token=@~    name: a~    type: sse~"),
+    (
+        "vscode",
+        "{\"servers\": {~\"a\": {~\"type\": \"http\",~\"url\": \"https://a.test/mcp\",~\"headers\": { \"Authorization\": \"Bearer @\" }~},~\"b\": { \"url\": \"https://b.test\" }~}}",
+    ),
+    (
+        "opencode",
+        "{\"mcp\": {\"servers\": {~\"a\": { \"type\": \"remote\", \"url\": \"https://a.test\", \"headers\": { \"X-Api-Key\": \"@\" } },~\"b\": { \"type\": \"local\", \"command\": [\"b\"] }~}}}",
+    ),
+    (
         "cline",
         "{\"mcpServers\": {~\"a\": { \"transport\": { \"type\": \"stdio\", \"command\": \"x\", \"env\": { \"API_KEY\": \"@\" } } }~}}",
     ),
@@ -51,7 +68,7 @@ const SAMPLES: &[(&str, &str)] = &[
     ),
 ];
 
-fn meaning(client: &str, text: &str) -> Value {
+pub fn meaning(client: &str, text: &str) -> Value {
     let text = text.trim_start_matches(BOM);
     match client {
         "codex" => toml_edit::de::from_str(text).unwrap_or_else(|error| panic!("{error}\n{text}")),
@@ -160,7 +177,27 @@ fn what_the_client_expands_stays_in_its_entry() {
 fn what_cannot_be_wrapped_safely_is_left_with_its_reason() {
     for (client, text, reason) in [
         ("vscode", r#"{"servers":{"a":{"command":"x","sandboxEnabled":true}}}"#, "own sandbox"),
-        ("gemini", r#"{"mcpServers":{"a":{"command":"x","httpUrl":"https://a"}}}"#, "remote"),
+        (
+            "gemini",
+            r#"{"mcpServers":{"a":{"command":"x","httpUrl":"https://a"}}}"#,
+            "understands: command",
+        ),
+        (
+            "codex",
+            "[mcp_servers.a]\nurl = 'https://a'\nbearer_token_env_var = 'A'",
+            "bearer_token_env_var",
+        ),
+        (
+            "cursor",
+            r#"{"mcpServers":{"a":{"url":"https://a","headers":{"A":"${env:A}"}}}}"#,
+            "fills in",
+        ),
+        (
+            "claude-code",
+            r#"{"mcpServers":{"a":{"type":"ws","url":"wss://a"}}}"#,
+            "not reached over HTTP",
+        ),
+        ("cline", r#"{"mcpServers":{"a":{"url":"https://a","disabled":true}}}"#, "turned off"),
         ("zed", r#"{"context_servers":{"a":{"settings":{}}}}"#, "no command"),
         (
             "goose",

@@ -10,9 +10,14 @@ mod entry;
 #[cfg(test)]
 mod format_tests;
 mod install;
+mod instance;
+mod lock;
 mod pasted;
 mod places;
 mod record;
+mod remote_entry;
+#[cfg(test)]
+mod remote_tests;
 mod render;
 mod running;
 mod sections;
@@ -27,7 +32,9 @@ pub use backup::{mask_backup, without_tokens};
 pub use catalog::CLIENTS;
 pub use client::Client;
 pub use document::{Format, read_file};
-pub use install::{Import, Install, Launcher, UNKNOWN_SERVER, plan_install};
+pub use install::{Import, Install, Launcher, Only, Reach, UNKNOWN_SERVER, plan_install};
+pub use instance::Instance;
+pub use lock::FileLock;
 pub use pasted::read_pasted;
 pub use record::Record;
 pub use uninstall::{Uninstall, plan_uninstall};
@@ -42,6 +49,7 @@ pub struct Setting<'a> {
     pub data_folder: Option<&'a str>,
     pub servers: &'a BTreeMap<String, config::Server>,
     pub record: &'a Record,
-    /// A saved server to give the client, or to take back.
-    pub share: Option<&'a api::Share>,
+    /// A change to make in place of a whole install.
+    pub only: Option<Only<'a>>,
+    pub reach: Reach<'a>,
 }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
 
-use api::{Context, Result};
+use api::{Context, Result, Unreached};
 use config::{SecretId, Server, secret_placeholder};
 use serde::{Deserialize, Serialize};
 
 use crate::document::{BOM, may_stand_bare};
 use crate::editor::{self, Splice};
+use crate::remote_entry::RemoteForm;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -18,6 +19,12 @@ pub struct Record {
     /// The saved servers that it was given, whose entries uninstall removes.
     #[serde(default)]
     pub given: BTreeSet<String>,
+    /// Each routed remote entry and how it was written, by its server's name, which may be shared.
+    #[serde(default)]
+    pub(crate) remotes: BTreeMap<String, (Server, RemoteForm)>,
+    /// The remote entries that the last install had to leave, by label.
+    #[serde(default)]
+    pub(crate) unreached: BTreeMap<String, Unreached>,
     /// The way back from each install that found the file as the one before had left it.
     reversals: Vec<Reversal>,
     /// Whether that chain is broken, so that uninstall has to go entry by entry.
@@ -81,6 +88,41 @@ impl Record {
         files::replace(path, &serde_json::to_vec_pretty(self).on_file("write", path)?)
     }
 
+    /// The saved servers that it has, or should have, an entry for.
+    pub fn names(&self) -> BTreeSet<&String> {
+        self.servers.keys().chain(&self.given).chain(self.remotes.keys()).collect()
+    }
+
+    pub fn knows(&self, server: &str) -> bool {
+        self.names().iter().any(|name| *name == server)
+    }
+
+    /// Whether that server was saved for signing in, and its entry never routed.
+    pub fn awaits_sign_in(&self, server: &str) -> bool {
+        self.servers.get(server).is_some_and(|it| it.url.is_some())
+            && !self.remotes.contains_key(server)
+    }
+
+    pub(crate) fn rename(&mut self, from: &str, to: &str) {
+        fn rekey<T>(map: &mut BTreeMap<String, T>, from: &str, to: &str) {
+            if let Some(value) = map.remove(from) {
+                map.insert(to.into(), value);
+            }
+        }
+        rekey(&mut self.servers, from, to);
+        rekey(&mut self.remotes, from, to);
+        if self.given.remove(from) {
+            self.given.insert(to.into());
+        }
+        let pieces = self.reversals.iter_mut().flat_map(|it| &mut it.edits).flat_map(|(_, it)| it);
+        let of_tokens = pieces.filter_map(|piece| match piece {
+            Piece::Token(token) => Some(&mut token.server),
+            Piece::Text(_) => None,
+        });
+        let sign_ins = self.unreached.values_mut().flat_map(|it| &mut it.sign_in);
+        of_tokens.chain(sign_ins).filter(|name| *name == from).for_each(|name| *name = to.into());
+    }
+
     /// `found` is the text that the install began with, and `was_routed` whether any of its
     /// entries were ours.
     pub(crate) fn push(&mut self, found: &str, was_routed: bool, reversal: Reversal) {
@@ -113,7 +155,7 @@ impl Record {
     /// Notes that a variable has turned out to be a secret. Returns whether it was kept here.
     pub fn reclassify(&mut self, id: &SecretId) -> bool {
         let Some(server) = self.servers.get_mut(&id.server) else { return false };
-        let was_plain = server.env.remove(&id.key).is_some();
+        let was_plain = server.env.remove(&id.key).or(server.headers.remove(&id.key)).is_some();
         if was_plain {
             server.secrets.push(id.key.clone());
             self.forget_text();

@@ -12,13 +12,25 @@ pub struct Section<'a> {
     /// The folder that its servers are for, unless they are for all.
     pub project: Option<&'a str>,
     pub node: &'a Node,
+    /// The key of an item that is a section itself.
+    inner: Option<&'a str>,
+}
+
+/// Where an entry stands, and what holds for it whatever its kind.
+pub struct Place<'a> {
+    pub item: &'a Item,
+    pub key: &'a str,
+    /// What people know it by.
+    pub label: String,
+    pub is_off: bool,
+    pub is_for_project: bool,
 }
 
 impl<'a> Section<'a> {
     /// The one for all projects comes first.
     pub fn all(document: &'a Document, client: &Client) -> Result<Vec<Self>> {
         let Some(root) = &document.root else { return Ok(Vec::new()) };
-        let Shape { section: key, is_list, has_projects, .. } = client.shape;
+        let Shape { section: key, is_list, has_projects, inner_section, .. } = client.shape;
         let projects = root.get("projects").filter(|_| has_projects).map_or(&[][..], Node::items);
         let owners =
             [(None, root)].into_iter().chain(projects.iter().map(|it| (Some(&*it.key), &it.node)));
@@ -32,20 +44,32 @@ impl<'a> Section<'a> {
                 return Err(document.fault(node.span.start, &format!("\"{key}\" must be {kind}")));
             }
             document.check_unique(node)?;
-            sections.push(Self { project, node });
+            let holds_entries =
+                |it: &&Node| it.is_map() && it.items().iter().all(|it| it.node.is_map());
+            let inner = inner_section.and_then(|key| node.get(key)).filter(holds_entries);
+            sections.push(Self { project, node, inner: inner.and(inner_section) });
+            if let Some(node) = inner {
+                document.check_unique(node)?;
+                sections.push(Self { project, node, inner: None });
+            }
         }
         Ok(sections)
     }
 
-    pub fn key_of(&self, item: &'a Item) -> &'a str {
-        let name = item.node.get("name").or(item.node.get("uses")).and_then(Node::text);
-        name.filter(|_| self.node.is_list()).unwrap_or(&item.key)
-    }
-
-    /// What people know an entry by.
-    pub fn label_of(&self, item: &'a Item) -> String {
-        let key = self.key_of(item);
-        self.project.map_or(key.into(), |project| format!("{key} ({project})"))
+    pub fn places(&self) -> impl Iterator<Item = Place<'a>> {
+        let entries = self.node.items().iter().filter(|item| Some(&*item.key) != self.inner);
+        entries.map(|item| {
+            let node = &item.node;
+            let name = node.get("name").or(node.get("uses")).and_then(Node::text);
+            let key = name.filter(|_| self.node.is_list()).unwrap_or(&item.key);
+            Place {
+                label: self.project.map_or(key.into(), |project| format!("{key} ({project})")),
+                is_off: node.flag("disabled") == Some(true) || node.flag("enabled") == Some(false),
+                is_for_project: self.project.is_some(),
+                item,
+                key,
+            }
+        })
     }
 }
 
@@ -84,7 +108,7 @@ pub fn add_entry(
 pub fn check_written(text: &str, setting: &Setting, entries: usize) -> Result<()> {
     let count = |document: Document| {
         let sections = Section::all(&document, setting.client).ok()?;
-        Some(sections.iter().map(|section| section.node.items().len()).sum())
+        Some(sections.iter().map(|section| section.places().count()).sum())
     };
     if Document::parse(text, setting.file).ok().and_then(count) == Some(entries) {
         return Ok(());

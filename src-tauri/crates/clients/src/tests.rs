@@ -8,7 +8,9 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::document::{BOM, Document};
-use crate::{CLIENTS, Install, Record, Setting, plan_install, plan_uninstall, without_tokens};
+use crate::{
+    CLIENTS, Install, Only, Reach, Record, Setting, plan_install, plan_uninstall, without_tokens,
+};
 
 pub const PROGRAM: &str = "/data/bin/mcp-tray";
 const FILE: &str = "config.json";
@@ -23,6 +25,8 @@ pub struct Machine {
     pub record: Record,
     pub data_folder: Option<&'static str>,
     pub no_keyring: bool,
+    pub only: Option<Only<'static>>,
+    pub reach: Option<Reach<'static>>,
 }
 
 impl Machine {
@@ -33,13 +37,14 @@ impl Machine {
             _ => FILE,
         };
         Setting {
-            client: self.client.map_or(&CLIENTS[0], |id| crate::Client::find(id).unwrap()),
+            client: self.client.map_or(&CLIENTS[0], |id| crate::Client::of(id).unwrap()),
             file: Path::new(file),
             program: PROGRAM,
             data_folder: self.data_folder,
             servers: &self.servers,
             record: &self.record,
-            share: None,
+            only: self.only,
+            reach: self.reach.unwrap_or(Reach::Assumed),
         }
     }
 
@@ -47,13 +52,13 @@ impl Machine {
         plan_install(Some(text), &self.setting(), !self.no_keyring)
     }
 
-    fn apply(&mut self, plan: Install) -> String {
+    pub fn apply(&mut self, plan: Install) -> String {
         for import in plan.imports {
             self.keyring.extend(import.tokens);
             self.servers.insert(import.name, import.server);
         }
         self.record = plan.record;
-        plan.text.unwrap()
+        plan.text.unwrap_or_default()
     }
 
     pub fn install(&mut self, text: &str) -> String {

@@ -6,9 +6,9 @@ use config::{SecretId, Server};
 use crate::Setting;
 use crate::document::{BOM, Document, Format, Item};
 use crate::editor::{self, Editor};
-use crate::entry::{Entry, describe, mentions_our_program};
+use crate::entry::{Entry, Reading, describe, mentions_our_program};
 use crate::install::UNKNOWN_SERVER;
-use crate::sections::{Section, check_written};
+use crate::sections::{Place, Section, check_written};
 
 /// What an uninstall would do. Nothing has been written.
 pub struct Uninstall {
@@ -54,26 +54,24 @@ fn undo_entries(
         Uninstall { entries: Vec::new(), text: Some(current.to_owned()), restored: Vec::new() };
     let (mut editor, mut removed) = (Editor::new(&document), Vec::new());
     let sections = Section::all(&document, setting.client)?;
-    let items = Vec::from_iter(
-        sections.iter().flat_map(|it| it.node.items().iter().map(move |item| (it, item))),
-    );
-    for &(section, item) in &items {
-        let entry = match Entry::read(section, item, &document, setting.client)? {
-            Ok(entry) => entry,
+    let places = Vec::from_iter(sections.iter().flat_map(Section::places));
+    for place @ Place { item, label, .. } in &places {
+        let entry = match Entry::read(place, &document, setting.client)? {
+            Reading::Local(entry) => entry,
             // Going on would leave it routed, and its tokens in the keyring alone.
-            Err(reason) if mentions_our_program(&item.node) => {
-                let label = section.label_of(item);
+            Reading::Left(reason) if mentions_our_program(&item.node) => {
                 let problem =
                     format!("{label} cannot be given back. {}", reason.trim_end_matches('.'));
                 return Err(document.fault(item.start(), &problem));
             }
-            Err(_) => continue,
+            _ => continue,
         };
         let Some(route) = entry.route() else {
             continue;
         };
-        let saved =
-            || setting.record.servers.get(&route.server).or(setting.servers.get(&route.server));
+        let remote = setting.record.remotes.get(&route.server);
+        let imported = setting.record.servers.get(&route.server).or(remote.map(|(it, _)| it));
+        let saved = || imported.or(setting.servers.get(&route.server));
         let was_given = setting.record.given.contains(&route.server);
         let Some(server) = route.meant(saved()).filter(|_| !was_given) else {
             plan.entries.push(if route.server == MINI_CC || was_given {
@@ -85,12 +83,32 @@ fn undo_entries(
             continue;
         };
         let token = |id: SecretId| (id.key.clone(), tokens.get(&id).cloned().unwrap_or_default());
-        let (args, env) =
-            server.with_tokens(&server.secret_ids(&route.server).into_iter().map(token).collect());
-        entry.rewrite(&mut editor, &server.command, &args, &[Home::VARIABLE], &Vec::from_iter(env));
+        let server = server.signed_out();
+        let tokens = server.secret_ids(&route.server).into_iter().map(token).collect();
+        match (&server.url, remote) {
+            (None, _) => {
+                let (args, env) = server.with_tokens(&tokens);
+                entry.rewrite(
+                    &mut editor,
+                    &server.command,
+                    &args,
+                    &[Home::VARIABLE],
+                    &Vec::from_iter(env),
+                );
+            }
+            (_, Some((_, form))) => {
+                form.restore(&mut editor, (entry.object, entry.shape), server.address(&tokens))
+            }
+            (_, None) => {
+                let note =
+                    Some("It leads to a remote server that install did not take from this file.");
+                plan.entries.push(describe(label, EntryAction::Skip, Some(&server), note));
+                continue;
+            }
+        }
         plan.entries.push(describe(&entry.label, EntryAction::Restore, Some(&server), None));
         if route.inline.is_empty() {
-            plan.restored.extend(saved().map(|server| (route.server.clone(), server.clone())));
+            plan.restored.extend(saved().map(|server| (route.server.clone(), server.signed_out())));
         }
     }
     for Section { node, .. } in &sections {
@@ -108,7 +126,7 @@ fn undo_entries(
         }
     }
     let undone = editor::apply(text, &editor.finish());
-    check_written(&undone, setting, items.len() - removed.len())?;
+    check_written(&undone, setting, places.len() - removed.len())?;
     plan.text = Some(bom.to_owned() + &undone);
     Ok(plan)
 }

@@ -65,6 +65,13 @@ impl Draft {
         }
     }
 
+    /// With its guard rails and comments.
+    pub fn copy_server(&mut self, from: &str, to: &str) {
+        let table = self.document.get("servers").and_then(|it| it.get(from)).cloned();
+        put(&mut self.document, &["servers", to], table);
+        self.set_stopped(to, self.config.stopped.contains(from));
+    }
+
     pub fn remove_server(&mut self, name: &str) {
         put(&mut self.document, &["servers", name], None);
         self.set_stopped(name, false);

@@ -1,7 +1,7 @@
 use std::num::NonZeroU32;
 
 use regex::{Regex, RegexBuilder};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::SecretId;
 
@@ -9,7 +9,7 @@ use crate::SecretId;
 pub const OTLP: &str = "@otlp";
 
 /// `[log]`: what the audit log keeps. It has the defaults.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Log {
     pub keep_days: Option<NonZeroU32>,
@@ -18,7 +18,7 @@ pub struct Log {
 }
 
 /// `[otlp]`: the OpenTelemetry collector that hears of each call.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Otlp {
     /// Empty for none.
@@ -48,6 +48,12 @@ impl TryFrom<String> for Pattern {
                 error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
             format!("a pattern is not a regular expression: {reason}")
         })
+    }
+}
+
+impl Serialize for Pattern {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.0.as_str())
     }
 }
 

@@ -2,13 +2,13 @@ use std::collections::BTreeMap;
 
 use api::Language;
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// The longest that one run may take.
 pub const MOST_SECONDS: u32 = 300;
 
 /// `[mini-cc]`. docs/mini-cc.md describes each key.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MiniCc {
     pub workdir: Option<String>,

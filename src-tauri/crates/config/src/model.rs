@@ -2,17 +2,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use api::{Code, Error, Guard, MINI_CC, Result};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Http, Log, MiniCc, Network, Otlp, SecretId, Server, check_server_name};
 
 pub const FORMAT_VERSION: i64 = 1;
 
 /// config.toml. docs/configuration.md describes each key.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    #[serde(skip_serializing)]
     version: Option<i64>,
+    #[serde(skip_serializing)]
     pub stopped: BTreeSet<String>,
     #[serde(rename = "mini-cc")]
     pub mini_cc: MiniCc,

@@ -67,7 +67,13 @@ impl Server {
         for (index, argument) in saved_args.iter_mut().enumerate() {
             let previous = index.checked_sub(1).map(|previous| args[previous].as_str());
             if let Some(span) = redact::secret_in_argument(previous, argument) {
-                let key = format!("ARGUMENT_{}", index + 1);
+                // In an edited command, another token's placeholder may have moved from here.
+                let mut keys = (index + 1..).map(|number| format!("ARGUMENT_{number}"));
+                let is_free = |key: &String| {
+                    !tokens.contains_key(key)
+                        && !args.iter().any(|it| it.contains(&secret_placeholder(key)))
+                };
+                let key = keys.find(is_free).expect("only so many keys are taken");
                 tokens.insert(key.clone(), argument[span.clone()].to_owned());
                 argument.replace_range(span, &secret_placeholder(&key));
             }
@@ -135,6 +141,12 @@ impl Server {
 
     pub fn is_signed_in(&self) -> bool {
         self.secrets.iter().any(|key| key == SIGN_IN_KEY)
+    }
+
+    /// As it was before anyone signed in.
+    pub fn signed_out(&self) -> Self {
+        let secrets = self.secrets.iter().filter(|key| *key != SIGN_IN_KEY).cloned().collect();
+        Self { secrets, ..self.clone() }
     }
 
     /// Whether the secret has a placeholder.

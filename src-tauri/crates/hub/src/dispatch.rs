@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use api::requests::{Hello, Request};
+use api::requests::{Hello, Request, Settings};
 use api::{Caller, Code, Error, Result};
 use ipc::{Line, Link};
 use serde::Serialize;
@@ -10,10 +10,10 @@ use serde_json::value::RawValue;
 
 use crate::connection::{Connection, Target};
 use crate::handlers::{
-    call, clients, doctor, guard, keeping, log, observe, review, secrets, servers,
+    call, clients, doctor, editing, guard, keeping, log, observe, review, secrets, servers,
 };
 use crate::state::{Hub, Stage};
-use crate::{blocking, sign_ins};
+use crate::{blocking, inspections, sign_ins};
 
 pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
     let _ = link.send(&api::version()).await;
@@ -67,6 +67,10 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         }
         Request::ListServers(request) => run!(Ok(servers::list(&hub, request.measure))),
         Request::AddRemoteServer(request) => run!(servers::add_remote(&hub, request)),
+        Request::GetDefinition(request) => run!(editing::definition(&hub, &request.name)),
+        Request::EditServer(request) => run!(editing::edit(&hub, &caller, request)),
+        Request::RenameServer(request) => run!(editing::rename(&hub, &caller, request)),
+        Request::GetSettings(_) => run!(Ok(Settings(serde_json::json!(*hub.config())))),
         Request::ReadPasted(request) => run!(::clients::read_pasted(&request.text)),
         Request::TryServer(request) => {
             reply_unless_abandoned(link, call::try_server(&hub, caller, request)).await
@@ -103,6 +107,17 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         Request::ListTools(request) => {
             reply_unless_abandoned(link, call::list_tools(&hub, caller, request)).await
         }
+        Request::Inspect(request) => {
+            if let Err(error) = inspections::run(&hub, caller, request, &mut link).await {
+                reply(&mut link, Err::<(), _>(error)).await;
+            }
+        }
+        Request::ListOffers(request) => {
+            reply_unless_abandoned(link, hub.inspections.list(request)).await
+        }
+        Request::SendProbe(request) => {
+            reply_unless_abandoned(link, hub.inspections.probe(request)).await
+        }
         Request::RunSample(request) => {
             reply_unless_abandoned(link, call::sample(&hub, caller, request.client)).await
         }
@@ -118,10 +133,16 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         }
         Request::ListClients(_) => run!(Ok(clients::list(&hub, &caller.env))),
         Request::ChangeClient(request) => {
-            reply(&mut link, clients::change(hub, caller.env, request).await).await
+            reply(&mut link, clients::change(hub, caller, request).await).await
         }
         Request::AwaitClientExit(request) => {
             run!(clients::await_exit(&caller.env, &request.client))
+        }
+        Request::GetSnippets(request) => {
+            run!(clients::snippets::get(&hub, &caller, &request.server))
+        }
+        Request::OfferToCherryStudio(request) => {
+            run!(clients::snippets::offer_to_cherry_studio(&hub, &caller, &request.server))
         }
         Request::ListCalls(request) => read!(|log| review::list(log, request)),
         Request::GetCall(request) => run!(review::get(&hub, request.id)),

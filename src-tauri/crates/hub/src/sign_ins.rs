@@ -118,7 +118,7 @@ pub async fn begin(hub: Arc<Hub>, caller: Caller, name: String) -> Result<String
 }
 
 /// The address is shown too, in case no browser opens.
-fn open_browser(url: &str, env: &Environment) {
+pub fn open_browser(url: &str, env: &Environment) {
     let chosen = env.get("BROWSER").map(|browser| {
         let mut command = Command::new(browser);
         command.arg(url);

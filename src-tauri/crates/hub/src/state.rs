@@ -14,6 +14,7 @@ use tokio::sync::{broadcast, watch};
 
 use crate::guarding::{Approvals, Catalog};
 use crate::http::HttpEndpoint;
+use crate::inspections::Inspections;
 use crate::otlp::Otlp;
 use crate::registry::Registry;
 use crate::settings::Settings;
@@ -40,6 +41,7 @@ pub struct Hub {
     pub audit: Arc<Audit>,
     pub registry: Registry,
     pub sign_ins: SignIns,
+    pub inspections: Inspections,
     pub http: HttpEndpoint,
     pub metrics: Arc<Metrics>,
     pub otlp: Otlp,
@@ -78,6 +80,7 @@ impl Hub {
             keyring: Keyring::new(&home, masker.clone()),
             registry: Registry::new(&home, masker.clone(), events.clone()),
             sign_ins: SignIns::default(),
+            inspections: Inspections::default(),
             http: HttpEndpoint::default(),
             settings: Settings::default(),
             approvals: Approvals::new(events.clone()),

@@ -25,9 +25,19 @@ pub enum Command {
     /// Show which clients are present, and their state
     Clients,
     /// Add mini-cc to a client, and route its servers through MCP Tray
+    #[command(
+        after_help = "Examples:\n  mcp-tray install cursor --dry-run\n  mcp-tray install all --yes"
+    )]
     Install(ClientArgs),
     /// Give a client its own entries and tokens back
+    #[command(after_help = "Example:\n  mcp-tray uninstall all")]
     Uninstall(ClientArgs),
+    /// Show how to give a server to a client that install does not know
+    #[command(after_help = "Example:\n  mcp-tray snippet github")]
+    Snippet {
+        #[arg(default_value = api::MINI_CC)]
+        name: String,
+    },
     /// Show recorded calls, oldest first
     #[command(
         after_help = "Terms: server: tool: client: method: outcome: is: since: until: slower: larger: connection: id:
@@ -64,6 +74,7 @@ Examples:
         note: Option<String>,
     },
     /// Write out the calls that match a query
+    #[command(after_help = "Example:\n  mcp-tray export since:7d --format csv --output week.csv")]
     Export {
         /// Terms that must all hold, as in `log`
         query: Vec<String>,
@@ -82,6 +93,7 @@ Examples:
         limit: u32,
     },
     /// Remove the calls that match a query for good, leaving a note
+    #[command(after_help = "Example:\n  mcp-tray erase server:mail until:30d")]
     Erase {
         /// Terms that must all hold, as in `log`
         #[arg(required = true)]
@@ -115,6 +127,8 @@ Examples:
     },
     /// Forget a server, its secrets and its guard rails
     Remove { name: String },
+    /// Give a server another name, in its clients' entries too
+    Rename { name: String, to: String },
     /// Let a stopped server run again
     Start { name: String },
     /// End a server and refuse its calls; connections stay open
@@ -129,6 +143,7 @@ Examples:
     /// Show the calls that wait for you
     Approvals,
     /// Let a held call go on
+    #[command(after_help = "Example:\n  mcp-tray approve 42 --always")]
     Approve {
         id: api::CallId,
         /// Also allow its tool from now on
@@ -247,6 +262,7 @@ pub struct ClientArgs {
 #[derive(Subcommand)]
 pub enum SecretCommand {
     /// Read a value from a prompt or stdin; the server gets it as variable KEY
+    #[command(after_help = "Example:\n  mcp-tray secret set github GITHUB_TOKEN")]
     Set { name: String, key: String },
     /// Delete a value from the keyring
     Remove { name: String, key: String },
@@ -255,6 +271,7 @@ pub enum SecretCommand {
 #[derive(Subcommand)]
 pub enum TokenCommand {
     /// Make a token and print it, this once; NAME is the client in the log
+    #[command(after_help = "Example:\n  mcp-tray token create dify")]
     Create { name: String },
     /// End a token and its sessions
     Revoke { name: String },

@@ -2,7 +2,9 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::time::{Duration, Instant};
 
+use anstyle::{AnsiColor, Style};
 use api::text::{harmless, harmless_json};
 use api::{Error, Result};
 use serde::Serialize;
@@ -12,29 +14,67 @@ pub struct Output {
     pub json: bool,
 }
 
+pub const PLAIN: Style = Style::new();
+pub const HEADING: Style = Style::new().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+
+/// Quicker work needs no sign of life.
+const PATIENCE: Duration = Duration::from_millis(700);
+
 impl Output {
     /// Prints `value` as JSON, or else what `text` makes of it.
     pub fn show<T: Serialize>(self, value: &T, text: impl FnOnce(&T) -> String) {
+        self.show_styled(value, |_, _| PLAIN, text);
+    }
+
+    /// The same, with each line in the style for its number and text, on a terminal only.
+    pub fn show_styled<T: Serialize>(
+        self,
+        value: &T,
+        style: impl Fn(usize, &str) -> Style,
+        text: impl FnOnce(&T) -> String,
+    ) {
         if self.json {
-            print_json(&serde_json::to_string(value).expect("API types have string keys"));
-        } else {
-            print(text(value));
+            return print_json(&serde_json::to_string(value).expect("API types have string keys"));
         }
+        let text = harmless(&text(value));
+        let lines = text.split('\n').enumerate().map(|(number, line)| {
+            let style = style(number, line);
+            format!("{style}{line}{style:#}")
+        });
+        write_line(&Vec::from_iter(lines).join("\n"));
     }
 
     pub fn error(self, error: &Error) {
         if self.json {
             eprintln!("{}", serde_json::json!({ "error": error }));
         } else {
-            eprintln!(
-                "{}",
-                harmless(&format!(
-                    "error[{}]: {}\n  {}",
-                    error.code,
-                    error.cause.trim_end(),
-                    error.fix
-                ))
-            );
+            let text = harmless(&format!("{}\n  {}", error.cause.trim_end(), error.fix));
+            anstream::eprintln!("{BAD}error[{}]{BAD:#}: {text}", error.code);
+        }
+    }
+}
+
+/// The style of a table's lines.
+pub fn headed(number: usize, _: &str) -> Style {
+    if number == 0 { HEADING } else { PLAIN }
+}
+
+/// On a terminal, says what is being done and for how long, and wipes that at the end.
+pub async fn with_progress<T>(doing: &str, work: impl Future<Output = T>) -> T {
+    let (mut work, began, mut shown) = (std::pin::pin!(work), Instant::now(), String::new());
+    loop {
+        if let Ok(done) = tokio::time::timeout(PATIENCE, &mut work).await {
+            if !shown.is_empty() {
+                eprint!("{}\r", " ".repeat(shown.len()));
+            }
+            return done;
+        }
+        if std::io::stderr().is_terminal() {
+            shown = format!("{doing}… {} s", began.elapsed().as_secs());
+            eprint!("{shown}\r");
         }
     }
 }
@@ -70,12 +110,12 @@ pub fn local_time(time: jiff::Timestamp) -> String {
 
 pub fn warn(warnings: &[String]) {
     for warning in warnings {
-        eprintln!("warning: {}", harmless(warning));
+        anstream::eprintln!("{DOUBTFUL}warning{DOUBTFUL:#}: {}", harmless(warning));
     }
 }
 
 fn write_line(line: &str) {
-    if writeln!(std::io::stdout(), "{line}").is_err() {
+    if writeln!(anstream::stdout(), "{line}").is_err() {
         // Whoever reads has had enough, as `head` has.
         std::process::exit(0);
     }

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use api::text::did_you_mean;
 use api::{Caller, Code, Error, Home, MINI_CC, Result};
-use config::Server;
+use config::{Config, Server};
 use remote::{Bridge, Destination};
 use upstream::{Launch, Process, ServerLog};
 
@@ -50,7 +51,7 @@ impl Target {
             });
         }
         let saved = hub.config().servers.get(&self.server).cloned();
-        saved.ok_or_else(|| hub.config_problem().unwrap_or_else(|| unknown_server(&self.server)))
+        saved.ok_or_else(|| hub.unknown_server(&self.server))
     }
 
     /// Tokens that could not be moved to the keyring must stay out of the log all the same.
@@ -111,10 +112,19 @@ impl Target {
     }
 }
 
-pub fn unknown_server(name: &str) -> Error {
+pub fn unknown_server(config: &Config, name: &str) -> Error {
+    let known = Vec::from_iter(config.servers.keys().map(String::as_str).chain([MINI_CC]));
+    let guess = did_you_mean(name, &known);
     Error::new(
         Code::UnknownServer,
         format!("No server is called {name}."),
-        "`mcp-tray list` shows the servers, and `mcp-tray add` saves one.",
+        guess + "`mcp-tray list` shows the servers, and `mcp-tray add` saves one.",
     )
+}
+
+impl Hub {
+    /// A broken config.toml is the likelier cause, if there is one.
+    pub fn unknown_server(&self, name: &str) -> Error {
+        self.config_problem().unwrap_or_else(|| unknown_server(&self.config(), name))
+    }
 }

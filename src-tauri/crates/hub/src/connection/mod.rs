@@ -346,6 +346,10 @@ impl Running {
         if (up_since, starting, client)
             != (self.presence.up_since, self.presence.starting, &self.presence.client)
         {
+            if client != self.presence.client {
+                let (hub, name) = (self.hub.clone(), client.to_owned());
+                tokio::task::spawn_blocking(move || crate::handlers::clients::arrived(&hub, &name));
+            }
             self.presence = Presence { client: client.to_owned(), starting, pid, up_since };
             self.hub.registry.report(&self.seat, self.presence.clone());
         }

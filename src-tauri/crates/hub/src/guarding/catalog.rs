@@ -41,6 +41,12 @@ impl Catalog {
         let _ = std::fs::remove_file(self.home.tools_file(server));
     }
 
+    pub fn copy(&self, from: &str, to: &str) -> Result<()> {
+        self.forget(to);
+        let text = files::read_if_present(&self.home.tools_file(from))?;
+        text.map_or(Ok(()), |text| files::replace(&self.home.tools_file(to), text.as_bytes()))
+    }
+
     pub fn problem(&self) -> Option<Error> {
         self.problems.lock().values().next().cloned()
     }

@@ -6,9 +6,9 @@ use api::{
 };
 
 use super::{clients, examine};
-use crate::blocking;
-use crate::connection::{Target, unknown_server};
+use crate::connection::Target;
 use crate::state::Hub;
+use crate::{blocking, gather};
 
 fn finding(subject: impl ToString, outcome: Result<String>) -> Finding {
     Finding {
@@ -32,7 +32,7 @@ pub async fn diagnose(
         hub.status().problems.into_iter().map(|problem| finding("hub", Err(problem))).collect();
     match &only {
         Some(name) if servers.is_empty() => {
-            return Err(hub.config_problem().unwrap_or_else(|| unknown_server(name)));
+            return Err(hub.unknown_server(name));
         }
         Some(_) => {}
         None => {
@@ -48,17 +48,15 @@ pub async fn diagnose(
     let includes_mini_cc = servers.iter().any(|server| server.built_in);
     let check = |server: api::ServerInfo| {
         let (hub, caller) = (hub.clone(), caller.clone());
-        tokio::spawn(async move {
+        async move {
             let outcomes = match server.state {
                 ServerState::Stopped => vec![Ok("stopped, so not checked".into())],
                 _ => examine::server(&hub, Target::saved(&server.name, caller)).await,
             };
             outcomes.into_iter().map(|outcome| finding(&server.name, outcome)).collect::<Vec<_>>()
-        })
+        }
     };
-    for task in servers.into_iter().map(check).collect::<Vec<_>>() {
-        findings.extend(task.await.unwrap_or_default());
-    }
+    findings.extend(gather(servers.into_iter().map(check)).await.into_iter().flatten());
     if includes_mini_cc {
         findings.extend(of_mini_cc(mini_cc::inspect(&hub.home, &config.mini_cc, caller.env).await));
     }

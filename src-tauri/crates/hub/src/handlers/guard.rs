@@ -12,7 +12,6 @@ use audit::Reader;
 use guard::{Glob, Memory, Rules};
 
 use super::review::query;
-use crate::connection::unknown_server;
 use crate::state::Hub;
 
 /// A server that is not saved is known once it has listed its tools.
@@ -21,16 +20,14 @@ pub fn check_known(hub: &Hub, server: &str) -> Result<()> {
         || hub.config().guards.contains_key(server)
         || hub.home.tools_file(server).exists()
         || hub.registry.list(&hub.config()).iter().any(|it| it.name == server);
-    is_known
-        .then_some(())
-        .ok_or_else(|| hub.config_problem().unwrap_or_else(|| unknown_server(server)))
+    is_known.then_some(()).ok_or_else(|| hub.unknown_server(server))
 }
 
 fn with_memory<T>(hub: &Hub, server: &str, work: impl FnOnce(&mut Memory) -> T) -> Result<T> {
     check_known(hub, server)?;
     hub.catalog
         .with(server, work)
-        .ok_or_else(|| hub.catalog.problem().unwrap_or_else(|| unknown_server(server)))
+        .ok_or_else(|| hub.catalog.problem().unwrap_or_else(|| hub.unknown_server(server)))
 }
 
 fn edited(guard: Option<&Guard>, edits: &[RuleEdit]) -> Result<Guard> {

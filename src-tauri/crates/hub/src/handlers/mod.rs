@@ -1,12 +1,11 @@
 //! What each request does.
 
 pub mod call;
-mod check;
 pub mod clients;
 pub mod doctor;
+pub mod editing;
 mod examine;
 pub mod guard;
-mod install;
 pub mod keeping;
 pub mod log;
 pub mod observe;

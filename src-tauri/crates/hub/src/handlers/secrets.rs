@@ -21,11 +21,12 @@ pub fn set(hub: &Arc<Hub>, SetSecret { server, key, value }: SetSecret) -> Resul
         return Err(Error::new(Code::LimitExceeded, cause, "Check that this is the token alone."));
     }
     hub.edit(|draft| {
-        let (id, plain) = (SecretId::new(&server, &key), owner(draft, &server)?.env.remove(&key));
+        let Server { mut env, mut headers, .. } = owner(draft, &server)?;
+        let (id, plain) = (SecretId::new(&server, &key), env.remove(&key).or(headers.remove(&key)));
         hub.keyring.write(&[(id.clone(), value)])?;
         draft.set_has_secret(&server, &key, true);
         draft.save()?;
-        plain.map_or(Ok(()), |old| super::install::scrub(&hub.home, &id, &old))
+        plain.map_or(Ok(()), |old| super::clients::records::scrub(&hub.home, &id, &old))
     })?;
     hub.audit.note(&format!("Set the secret {key} of {server}."));
     hub.registry.order(&server, |orders| orders.revision += 1);

@@ -7,7 +7,7 @@ use api::requests::{AddRemoteServer, AddServer, ControlServer, Notes, SetOption}
 use api::{Caller, Code, Control, Error, MINI_CC, Result, ServerInfo, ServerState};
 use config::{Draft, SecretId, Server, check_server_name};
 
-use super::install;
+use super::clients::{file, records};
 use crate::blocking;
 use crate::connection::unknown_server;
 use crate::state::Hub;
@@ -21,22 +21,16 @@ pub fn saved(draft: &Draft, name: &str) -> Result<Server> {
             "mini-cc is built in, and has no command or secrets to change.",
             "To turn it off, run `mcp-tray stop mini-cc`.",
         ),
-        _ => unknown_server(name),
+        _ => unknown_server(draft.config(), name),
     })
 }
 
 pub async fn add(hub: Arc<Hub>, caller: Caller, request: AddServer) -> Result<Notes> {
     let AddServer { name, command, env, cwd } = request;
     check_server_name(&name)?;
-    let (program, args) = command
-        .split_first()
-        .ok_or_else(|| Error::invalid("The server has no command.", "Give one after `--`."))?;
-    if redact::is_secret("", program) {
-        return Err(Error::invalid(
-            "The program's name holds a token.",
-            "Give each argument by itself, without quotes around the whole command.",
-        ));
-    }
+    let (program, args) =
+        command.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
+    check_program(program)?;
     let (mut server, tokens) = Server::extract(program, args, env);
     server.cwd = cwd.map(|folder| absolute(&caller, &folder));
 
@@ -47,7 +41,7 @@ pub async fn add(hub: Arc<Hub>, caller: Caller, request: AddServer) -> Result<No
     notes.warnings.extend(
         upstream::locate(program, &mut env, folder).await.err().map(|error| error.to_string()),
     );
-    blocking(move || save_new(&hub, &name, &server, tokens, notes)).await
+    blocking(move || save_new(&hub, &name, &server, tokens, notes.warnings)).await
 }
 
 pub fn add_remote(
@@ -63,7 +57,51 @@ pub fn add_remote(
     if address.scheme() == "http" && !is_local {
         notes.warnings.push("Its calls and tokens will cross the network unencrypted. Use https if the server has it.".into());
     }
-    save_new(hub, &name, &server, tokens, notes)
+    save_new(hub, &name, &server, tokens, notes.warnings)
+}
+
+pub fn check_program(program: &str) -> Result<()> {
+    if program.is_empty() {
+        return Err(Error::invalid(
+            "The server has no command.",
+            "Give the program that starts it.",
+        ));
+    }
+    if redact::is_secret("", program) {
+        return Err(Error::invalid(
+            "The program's name holds a token.",
+            "Give each argument by itself, without quotes around the whole command.",
+        ));
+    }
+    Ok(())
+}
+
+pub fn check_free(hub: &Hub, draft: &Draft, name: &str) -> Result<()> {
+    if draft.config().servers.contains_key(name) {
+        let fix = "Change that one, remove it first, or choose another name.";
+        return Err(Error::new(
+            Code::ServerExists,
+            format!("A server is called {name} already."),
+            fix,
+        ));
+    }
+    records::check_unclaimed(&hub.home, name)
+}
+
+pub fn store_tokens(hub: &Hub, name: &str, tokens: BTreeMap<String, String>) -> Result<Notes> {
+    let keys = Vec::from_iter(tokens.keys().cloned());
+    let tokens =
+        Vec::from_iter(tokens.into_iter().map(|(key, it)| (SecretId::new(name, &key), it)));
+    hub.keyring.write(&tokens).map_err(|error| Error {
+        cause: format!(
+            "{} looks like a token, and tokens are kept in the keyring only. {}",
+            keys.join(", "),
+            error.cause
+        ),
+        ..error
+    })?;
+    let notes = keys.iter().map(|key| format!("{key} is in the keyring.")).collect();
+    Ok(Notes { notes, warnings: Vec::new() })
 }
 
 fn save_new(
@@ -71,31 +109,13 @@ fn save_new(
     name: &str,
     server: &Server,
     tokens: BTreeMap<String, String>,
-    mut notes: Notes,
+    warnings: Vec<String>,
 ) -> Result<Notes> {
-    notes.notes.extend(tokens.keys().map(|key| format!("{key} is in the keyring.")));
     hub.edit(|draft| {
-        if draft.config().servers.contains_key(name) {
-            let fix = "Change it with `mcp-tray set`, remove it first, or choose another name.";
-            return Err(Error::new(
-                Code::ServerExists,
-                format!("A server is called {name} already."),
-                fix,
-            ));
-        }
-        install::check_unclaimed(&hub.home, name)?;
-        let tokens: Vec<_> =
-            tokens.into_iter().map(|(key, value)| (SecretId::new(name, &key), value)).collect();
-        hub.keyring.write(&tokens).map_err(|error| Error {
-            cause: format!(
-                "{} looks like a token, and tokens are kept in the keyring only. {}",
-                server.secrets.join(", "),
-                error.cause
-            ),
-            ..error
-        })?;
+        check_free(hub, draft, name)?;
+        let notes = store_tokens(hub, name, tokens)?;
         draft.put_server(name, server);
-        draft.save().map(|()| notes)
+        draft.save().map(|()| Notes { warnings, ..notes })
     })
 }
 
@@ -119,16 +139,16 @@ pub fn remove(hub: &Arc<Hub>, caller: &Caller, name: &str) -> Result<Notes> {
     hub.edit(|draft| {
         let server = saved(draft, name)?;
         let mut notes = Notes::default();
-        match install::release(hub, &caller.env, name)? {
+        match file::release(hub, &caller.env, name)? {
             // Uninstall needs the tokens to give the entry back.
-            Some(client) => notes.warnings.push(format!(
-                "{} still has an entry for {name}, which will fail. Delete it there, or get it back with `mcp-tray uninstall {}`.",
-                client.name, client.id
+            Some(id) => notes.warnings.push(format!(
+                "{} still has an entry for {name}, which will fail. Delete it there, or get it back with `mcp-tray uninstall {id}`.",
+                records::client_name(&id)
             )),
             None => hub.keyring.delete(&server.secret_ids(name))?,
         }
-        notes.warnings.extend(install::borrower(&hub.home, name).map(|client| {
-            format!("{} was given {name}, and its entry will fail until uninstall removes it.", client.name)
+        notes.warnings.extend(records::knowing(&hub.home, name)?.iter().filter(|(_, it)| !it.servers.contains_key(name)).map(|(id, _)| {
+            format!("{} has {name} too, and its entry will fail until you uninstall.", records::client_name(id))
         }));
         let had_guard = draft.config().guards.contains_key(name);
         notes.notes.extend(had_guard.then(|| "Its guard rails have gone with it.".into()));
@@ -144,7 +164,7 @@ pub async fn control(
     ControlServer { name, action }: ControlServer,
 ) -> Result<ServerInfo> {
     let info = || hub.registry.list(&hub.config()).into_iter().find(|server| server.name == name);
-    let before = info().ok_or_else(|| unknown_server(&name))?;
+    let before = info().ok_or_else(|| hub.unknown_server(&name))?;
     let mut events = hub.events.subscribe();
     let stop = action == Control::Stop;
     if stop != (before.state == ServerState::Stopped) {
@@ -208,7 +228,7 @@ pub fn set_option(
 }
 
 /// A folder as the caller means it.
-fn absolute(caller: &Caller, folder: &str) -> String {
+pub fn absolute(caller: &Caller, folder: &str) -> String {
     let path = match (Path::new(folder).strip_prefix("~"), caller.env.user_home()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => Path::new(&caller.cwd).join(folder),

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use api::requests::{CallTool, ReadLog, RunSample, ToolResult};
-use api::{CallDetail, CallSummary, Code, Result};
+use api::{CallDetail, CallSummary, Code, Outcome, Result};
 use relay::json;
 use serde_json::value::RawValue;
 
@@ -18,10 +18,8 @@ pub async fn call(
     tool: String,
     arguments: String,
 ) -> Result<ExitCode> {
-    Ok(show_result(
-        output,
-        &hub.ask(CallTool { client: CLIENT.into(), server, tool, arguments }).await?,
-    ))
+    let calling = hub.ask(CallTool { client: CLIENT.into(), server, tool, arguments });
+    Ok(show_result(output, &output::with_progress("Calling", calling).await?))
 }
 
 pub async fn sample(hub: &Remote, output: Output) -> Result<ExitCode> {
@@ -84,7 +82,12 @@ pub async fn log(
 async fn print_calls(hub: &Remote, output: Output, request: &mut ReadLog) -> Result<()> {
     let (mut next, mut replies) = hub.open::<Option<CallDetail>>(request.clone().into()).await?;
     while let Some(detail) = next {
-        output.show(&audit::record_of(&detail), |record| row(record.call));
+        let style = match detail.call.outcome {
+            Outcome::Ok | Outcome::Pending => output::PLAIN,
+            Outcome::Error | Outcome::Denied | Outcome::Interrupted => output::BAD,
+            _ => output::DOUBTFUL,
+        };
+        output.show_styled(&audit::record_of(&detail), |_, _| style, |record| row(record.call));
         (request.after, request.limit) = (request.after.max(detail.call.id), 0);
         next = replies.next().await?;
     }

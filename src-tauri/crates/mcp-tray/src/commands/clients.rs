@@ -1,7 +1,7 @@
-use api::requests::{AwaitClientExit, ChangeClient, ListClients};
+use api::requests::{AwaitClientExit, ChangeClient, GetSnippets, ListClients, OfferToCherryStudio};
 use api::{
-    Check, ClientChange, ClientInfo, ClientState, Code, EntryAction, EntryChange, Error, Operation,
-    Result,
+    Check, ClientChange, ClientInfo, ClientState, Code, EntryAction, EntryChange, Error, MINI_CC,
+    Operation, Result,
 };
 
 use crate::cli::ClientArgs;
@@ -10,7 +10,7 @@ use crate::remote::Remote;
 
 pub async fn list(hub: &Remote, output: Output) -> Result<()> {
     let clients = hub.ask(ListClients {}).await?;
-    output.show(&clients, |clients| {
+    output.show_styled(&clients, output::headed, |clients| {
         let row = |client: &ClientInfo| {
             let state = match client.state {
                 ClientState::NotFound => "not found",
@@ -36,8 +36,10 @@ pub async fn change(
     operation: Operation,
     arguments: ClientArgs,
 ) -> Result<()> {
-    if arguments.client != "all" {
-        return change_one(hub, output, operation, arguments).await;
+    match &*arguments.client {
+        "all" => {}
+        "cherry-studio" => return cherry_studio(hub, output, operation, arguments.dry_run).await,
+        _ => return change_one(hub, output, operation, arguments).await,
     }
     // One that fails must not keep the others from getting their entries back.
     let mut clients = hub.ask(ListClients {}).await?;
@@ -54,6 +56,37 @@ pub async fn change(
         }
     }
     outcome
+}
+
+async fn cherry_studio(
+    hub: &Remote,
+    output: Output,
+    operation: Operation,
+    dry_run: bool,
+) -> Result<()> {
+    if operation == Operation::Uninstall {
+        let cause = "Cherry Studio takes servers by a link, which cannot be undone.";
+        return Err(Error::invalid(cause, "Delete them in its MCP settings."));
+    }
+    let snippets = hub.ask(GetSnippets { server: MINI_CC.into() }).await?;
+    if !dry_run {
+        hub.ask(OfferToCherryStudio { server: MINI_CC.into() }).await?;
+    }
+    output.show(&snippets, |it| {
+        format!("This link adds mini-cc to Cherry Studio:\n{}", it.cherry_studio)
+    });
+    Ok(())
+}
+
+pub async fn snippet(hub: &Remote, output: Output, server: String) -> Result<()> {
+    output.show(&hub.ask(GetSnippets { server }).await?, |it| {
+        let url = it.url.as_deref().unwrap_or("First run `mcp-tray set http.enabled true`.");
+        format!(
+            "For a client that takes JSON:\n{}\n\nFor Cherry Studio:\n{}\n\nFor Dify, or any that takes a URL, with a token from `mcp-tray token create`:\n{url}",
+            it.entry, it.cherry_studio
+        )
+    });
+    Ok(())
 }
 
 async fn change_one(
@@ -84,7 +117,7 @@ async fn change_one(
     }
 
     let change = loop {
-        match hub.ask(request(false)).await {
+        match output::with_progress("Working", hub.ask(request(false))).await {
             Err(error) if error.code == Code::ClientRunning => {
                 eprintln!("{} {} Waiting…", error.cause, error.fix);
                 while !hub.ask(AwaitClientExit { client: arguments.client.clone() }).await? {}
@@ -92,9 +125,11 @@ async fn change_one(
             changed => break changed?,
         }
     };
+    // The preview could not know how remote servers would answer.
+    let is_as_previewed = asks_first && change.entries.iter().all(|it| it.unreached.is_none());
     output.show(&change, |change| {
         let mut parts = vec![match change.changes_file {
-            true if asks_first => format!("Changed {}.", change.config_file),
+            true if is_as_previewed => format!("Changed {}.", change.config_file),
             true => format!("Changed {}:\n{}", change.config_file, entries(change)),
             false => unchanged(change, operation),
         }];
@@ -121,7 +156,10 @@ async fn change_one(
 
 fn unchanged(change: &ClientChange, operation: Operation) -> String {
     let state = if operation == Operation::Install { "already" } else { "not" };
+    let unreached = change.entries.iter().filter(|it| it.unreached.is_some());
+    let notes = unreached.filter_map(|it| Some(format!("\n  {}: {}", it.key, it.note.as_ref()?)));
     format!("MCP Tray is {state} installed in {}. Nothing to change.", change.client)
+        + &String::from_iter(notes)
 }
 
 fn entries(change: &ClientChange) -> String {

@@ -135,7 +135,12 @@ pub async fn review(hub: &Remote, output: Output, server: String, accept: bool) 
         let changes = changes.iter().map(|change| change.id.clone()).collect();
         hub.ask(AcceptTools { server: server.clone(), changes }).await?;
     }
-    output.show(&changes, |changes| {
+    let style = |_, line: &str| match line.chars().next() {
+        Some('+') => crate::output::GOOD,
+        Some('-') => crate::output::BAD,
+        _ => crate::output::PLAIN,
+    };
+    output.show_styled(&changes, style, |changes| {
         let entry =
             |it: &ToolChange| format!("{:?}: {}\n{}\n\n", it.kind, it.tool, it.diff.join("\n"));
         changes.iter().map(entry).collect::<String>()

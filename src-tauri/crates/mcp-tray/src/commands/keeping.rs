@@ -9,11 +9,11 @@ use api::{CallDetail, Change, Context, ExportFormat, Result, Saving};
 use audit::Export;
 use serde_json::json;
 
-use crate::output::{Output, confirmed, local_time, one_line};
+use crate::output::{Output, confirmed, local_time, one_line, with_progress};
 use crate::remote::Remote;
 
 pub async fn verify(hub: &Remote, output: Output) -> Result<ExitCode> {
-    let verdict = hub.ask(VerifyLog {}).await?;
+    let verdict = with_progress("Verifying", hub.ask(VerifyLog {})).await?;
     output.show(&verdict, |verdict| match &verdict.flaw {
         Some(flaw) => format!("The chain is broken. {}", flaw.text),
         None => {
@@ -44,7 +44,8 @@ pub async fn erase(hub: &Remote, output: Output, query: String, yes: bool) -> Re
         // Calls that came during the question were not counted.
         request.query.insert_str(0, &format!("until:{asked} "));
     }
-    let erased = hub.ask(EraseCalls { dry_run: false, ..request }).await?;
+    let erased =
+        with_progress("Erasing", hub.ask(EraseCalls { dry_run: false, ..request })).await?;
     output.show(&json!({ "erased": erased }), |_| format!("Calls erased: {erased}."));
     Ok(())
 }

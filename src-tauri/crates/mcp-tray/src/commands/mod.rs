@@ -72,6 +72,8 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Uninstall(arguments) => {
             clients::change(hub, output, Operation::Uninstall, arguments).await
         }
+        Command::Snippet { name } => clients::snippet(hub, output, name).await,
+        Command::Rename { name, to } => servers::rename(hub, output, name, to).await,
         Command::List => servers::list(hub, output).await,
         Command::Add { name, url: Some(url), header, .. } => {
             servers::add_remote(hub, output, name, url, &header).await

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Read};
 use api::limits::SECRET_BYTES;
 use api::requests::{
     AddRemoteServer, AddServer, ControlServer, GetStatus, ListServers, Notes, RemoveSecret,
-    RemoveServer, SetOption, SetSecret,
+    RemoveServer, RenameServer, SetOption, SetSecret,
 };
 use api::{Control, Error, Result, ServerInfo, ServerState};
 
@@ -13,7 +13,7 @@ use crate::remote::Remote;
 
 pub async fn list(hub: &Remote, output: Output) -> Result<()> {
     let servers = hub.ask(ListServers { measure: true }).await?;
-    output.show(&servers, |servers| {
+    output.show_styled(&servers, output::headed, |servers| {
         let row = |server: &ServerInfo| {
             let built_in = server.built_in.then(|| "(built in)".into());
             let up = server.up_since.map(|since| {
@@ -98,6 +98,11 @@ fn pairs(option: &str, given: &[String]) -> Result<BTreeMap<String, String>> {
 pub async fn remove(hub: &Remote, output: Output, name: String) -> Result<()> {
     let done = format!("Removed {name}.");
     report(output, &done, hub.ask(RemoveServer { name }).await?)
+}
+
+pub async fn rename(hub: &Remote, output: Output, name: String, to: String) -> Result<()> {
+    let done = format!("{name} is called {to} now.");
+    report(output, &done, hub.ask(RenameServer { name, to }).await?)
 }
 
 pub async fn control(hub: &Remote, output: Output, name: String, action: Control) -> Result<()> {

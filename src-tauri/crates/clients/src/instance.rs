@@ -1,0 +1,69 @@
+//! A client with one of its files. Most have one; VS Code has one for each profile.
+
+use std::path::PathBuf;
+
+use api::text::did_you_mean;
+use api::{Code, Environment, Error, Result};
+
+use crate::places::{Os, Places};
+use crate::{CLIENTS, Client};
+
+/// Between a client's id and which of its other files is meant.
+const SEPARATOR: char = '+';
+
+#[derive(Clone)]
+pub struct Instance {
+    pub client: &'static Client,
+    pub id: String,
+    pub name: String,
+    pub file: PathBuf,
+}
+
+/// A file that a client reads besides its main one.
+pub(crate) struct OtherFile {
+    pub id: String,
+    pub name: String,
+    pub file: PathBuf,
+}
+
+impl Instance {
+    pub fn all(env: &Environment) -> Vec<Self> {
+        let of_client = |client: &'static Client| {
+            let file = client.config_file(env);
+            let mut others = (client.other_files)(&Places { os: Os::CURRENT, env }, &file);
+            others.retain(|other| other.file != file && other.file.exists());
+            let others = others.into_iter().map(move |OtherFile { id, name, file }| Self {
+                id: format!("{}{SEPARATOR}{id}", client.id),
+                name: format!("{} ({name})", client.name),
+                client,
+                file,
+            });
+            [Self { client, id: client.id.into(), name: client.name.into(), file }]
+                .into_iter()
+                .chain(others)
+        };
+        CLIENTS.iter().flat_map(of_client).collect()
+    }
+
+    pub fn find(id: &str, env: &Environment) -> Result<Self> {
+        let all = Self::all(env);
+        let known = Vec::from_iter(all.iter().map(|it| &*it.id));
+        all.iter().find(|it| it.id == id).cloned().ok_or_else(|| {
+            let fix = format!("{}Use one of: {}.", did_you_mean(id, &known), known.join(", "));
+            Error::new(Code::UnknownClient, format!("No client is called {id}."), fix)
+        })
+    }
+
+    /// A client makes its folder when it first runs, unless its file lies in the home folder.
+    pub fn is_present(&self, env: &Environment) -> bool {
+        let folder = self.file.parent().filter(|it| Some(*it) != env.user_home().as_deref());
+        self.file.exists() || folder.is_some_and(|it| it.is_dir())
+    }
+}
+
+impl Client {
+    /// The client of the instance with this id.
+    pub fn of(instance: &str) -> Option<&'static Self> {
+        CLIENTS.iter().find(|client| Some(client.id) == instance.split(SEPARATOR).next())
+    }
+}
