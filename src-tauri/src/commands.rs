@@ -1,32 +1,56 @@
 //! What the window may invoke.
 
-use std::collections::BTreeMap;
-
 use api::requests::{Request, SaveLog};
 use api::{Error, ExportFormat, Result, Saving};
-use parking_lot::Mutex;
 use serde_json::Value;
 use tauri::ipc::Channel;
 use tauri::{AppHandle, State};
 use tauri_plugin_dialog::DialogExt;
 use tokio::sync::oneshot;
 
+use crate::desktop::{self, Desktop};
 use crate::hub::{self, Hub};
+use crate::slots;
 
-/// The last request in each slot. Dropping its sender abandons it.
-static SLOTS: Mutex<BTreeMap<String, oneshot::Sender<()>>> = Mutex::new(BTreeMap::new());
-
-/// A request with a `slot` is abandoned when the next one takes that slot.
 #[tauri::command]
 pub async fn ask(hub: State<'_, Hub>, request: Request, slot: Option<String>) -> Result<Value> {
     let answer = async { Ok(hub.client().await?.open(request).await?.0) };
     let Some(slot) = slot else { return answer.await };
-    let (holder, replaced) = oneshot::channel();
-    SLOTS.lock().insert(slot, holder);
-    tokio::select! {
-        answer = answer => answer,
-        _ = replaced => Err(Error::invalid("The request was abandoned.", "Try again.")),
-    }
+    let abandoned = || Err(Error::invalid("The request was abandoned.", "Try again."));
+    slots::run(slot, answer).await.unwrap_or_else(abandoned)
+}
+
+/// Passes on each reply until the request fails or is abandoned.
+#[tauri::command]
+pub async fn follow(
+    hub: State<'_, Hub>,
+    request: Request,
+    slot: String,
+    replies: Channel<Value>,
+) -> Result<()> {
+    let following = async {
+        let (mut reply, mut rest) = hub.client().await?.open(request).await?;
+        while replies.send(reply).is_ok() {
+            reply = rest.next().await?;
+        }
+        Ok(())
+    };
+    slots::run(slot, following).await.unwrap_or(Ok(()))
+}
+
+#[tauri::command]
+pub fn abandon(slot: String) {
+    slots::abandon(&slot);
+}
+
+#[tauri::command]
+pub async fn get_desktop(app: AppHandle) -> Desktop {
+    Desktop::of(&app).await
+}
+
+#[tauri::command]
+pub async fn set_start_at_login(app: AppHandle, wanted: bool) -> Result<()> {
+    desktop::set_start_at_login(&app, wanted)
 }
 
 #[tauri::command]

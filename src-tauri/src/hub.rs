@@ -63,7 +63,7 @@ async fn run_sidecar(app: &AppHandle) -> Result<()> {
 pub async fn observe(app: AppHandle, tray: Tray) {
     let hub = app.state::<Hub>();
     let announce = |event: Event| {
-        tray.refresh();
+        tray.refresh(&event);
         let _ = app.emit("hub", event);
     };
     // The window and the tray show a failure when they ask.

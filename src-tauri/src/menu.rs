@@ -1,12 +1,19 @@
 //! The hub's state as a tray menu of plain data.
 
-use api::{Approval, CallId, CallSummary, Control, Outcome, ServerInfo, ServerState};
+use api::{
+    Approval, CallId, CallSummary, ClientInfo, ClientState, Control, Outcome, ServerInfo,
+    ServerState,
+};
 use serde::{Deserialize, Serialize};
+
+use crate::language::{counted, fill, t};
 
 const LABEL_CHARS: usize = 48;
 const MOST_HELD: usize = 5;
 
+#[derive(Clone, Default)]
 pub struct Snapshot {
+    pub clients: Vec<ClientInfo>,
     pub servers: Vec<ServerInfo>,
     /// Oldest first.
     pub recent_calls: Vec<CallSummary>,
@@ -45,6 +52,7 @@ pub enum Action {
     Open,
     ShowCall(CallId),
     ShowGuard(String),
+    ShowClients,
     Deny(CallId),
     Control(String, Control),
     SignIn(String),
@@ -56,71 +64,84 @@ impl Menu {
     /// `None` means that no hub is running.
     pub fn of(snapshot: Option<&Snapshot>) -> Self {
         let (health, headline) =
-            snapshot.map_or((Health::Off, "The hub is not running".into()), verdict);
+            snapshot.map_or((Health::Off, t("The hub is not running")), verdict);
         let mut items = vec![
             Item::Text(headline.clone()),
-            Item::Button("Open MCP Tray".into(), Action::Open),
+            Item::Button(t("Open MCP Tray"), Action::Open),
             Item::Separator,
         ];
         match snapshot {
-            None => items.push(Item::Button("Start the hub".into(), Action::StartHub)),
-            Some(Snapshot { servers, recent_calls, held, .. }) => {
+            None => items.push(Item::Button(t("Start the hub"), Action::StartHub)),
+            Some(Snapshot { servers, clients, recent_calls, held, .. }) => {
                 items.extend(held.iter().take(MOST_HELD).map(approval));
                 items.extend(servers.iter().filter(|it| it.changed_tools > 0).map(|server| {
-                    let text = format!("Review the changed tools of {}…", label(&server.name));
+                    let text = fill("Review the changed tools of {name}…", &label(&server.name));
                     Item::Button(text, Action::ShowGuard(server.name.clone()))
                 }));
+                items.extend(clients.iter().filter(|it| it.state == ClientState::Partial).map(
+                    |client| {
+                        Item::Button(
+                            fill("Bring {name} up to date…", &label(&client.name)),
+                            Action::ShowClients,
+                        )
+                    },
+                ));
                 items.extend(servers.iter().map(server));
-                let heading = if recent_calls.is_empty() { "No calls yet" } else { "Recent calls" };
-                items.extend([Item::Separator, Item::Text(heading.into())]);
+                let heading =
+                    if recent_calls.is_empty() { t("No calls yet") } else { t("Recent calls") };
+                items.extend([Item::Separator, Item::Text(heading)]);
                 items.extend(recent_calls.iter().rev().map(call));
             }
         }
-        items.extend([Item::Separator, Item::Button("Quit".into(), Action::Quit)]);
+        items.extend([Item::Separator, Item::Button(t("Quit"), Action::Quit)]);
         Self { health, headline, items }
     }
 }
 
 fn verdict(snapshot: &Snapshot) -> (Health, String) {
     let count = |state| snapshot.servers.iter().filter(|server| server.state == state).count();
-    let servers = |count| api::text::counted(count, "server");
     match (count(ServerState::Failing), count(ServerState::Running)) {
         _ if !snapshot.held.is_empty() => (
             Health::NeedsAttention,
-            format!("{} held for you", api::text::counted(snapshot.held.len(), "call")),
+            counted(snapshot.held.len(), "1 call held for you", "{count} calls held for you"),
         ),
         _ if snapshot.servers.iter().any(|server| server.changed_tools > 0) => {
-            (Health::NeedsAttention, "Tools have changed".into())
+            (Health::NeedsAttention, t("Tools have changed"))
         }
-        _ if snapshot.has_problems => (Health::NeedsAttention, "Needs attention".into()),
-        (0, 0) => (Health::Good, "Ready; no client is connected".into()),
-        (0, running) => (Health::Good, format!("{} running", servers(running))),
-        (failing, _) => (Health::NeedsAttention, format!("{} failing", servers(failing))),
+        _ if snapshot.has_problems => (Health::NeedsAttention, t("Needs attention")),
+        (0, 0) => (Health::Good, t("Ready; no client is connected")),
+        (0, running) => {
+            (Health::Good, counted(running, "1 server running", "{count} servers running"))
+        }
+        (failing, _) => (
+            Health::NeedsAttention,
+            counted(failing, "1 server failing", "{count} servers failing"),
+        ),
     }
 }
 
 fn server(server: &ServerInfo) -> Item {
     let button = |label: &str, control| {
-        Item::Button(label.into(), Action::Control(server.name.clone(), control))
+        Item::Button(t(label), Action::Control(server.name.clone(), control))
     };
     let actions = match server.state {
         ServerState::Failing if needs_sign_in(server) => vec![
-            Item::Button("Sign in…".into(), Action::SignIn(server.name.clone())),
+            Item::Button(t("Sign in…"), Action::SignIn(server.name.clone())),
             button("Stop", Control::Stop),
         ],
         ServerState::Stopped => vec![button("Start", Control::Start)],
         ServerState::Idle => vec![button("Stop", Control::Stop)],
         _ => vec![button("Restart", Control::Restart), button("Stop", Control::Stop)],
     };
-    Item::Submenu(format!("{} – {}", label(&server.name), server.state), actions)
+    Item::Submenu(format!("{} – {}", label(&server.name), t(&server.state.to_string())), actions)
 }
 
 /// Allowing takes the window, which shows the arguments.
 fn approval(held: &Approval) -> Item {
     let actions = [("Review…", Action::ShowCall(held.id)), ("Deny", Action::Deny(held.id))];
-    let actions = actions.map(|(text, action)| Item::Button(text.into(), action));
+    let actions = actions.map(|(text, action)| Item::Button(t(text), action));
     Item::Submenu(
-        format!("Allow {}?", label(&format!("{}: {}", held.server, held.tool))),
+        fill("Allow {name}?", &label(&format!("{}: {}", held.server, held.tool))),
         actions.into(),
     )
 }
@@ -128,7 +149,7 @@ fn approval(held: &Approval) -> Item {
 fn call(call: &CallSummary) -> Item {
     let outcome = match call.outcome {
         Outcome::Ok => String::new(),
-        other => format!(" – {}", other.to_string().replace('_', " ")),
+        other => format!(" – {}", t(&other.to_string().replace('_', " "))),
     };
     Item::Button(
         label(&format!("{}: {}", call.server, call.title())) + &outcome,
@@ -143,10 +164,10 @@ fn label(text: &str) -> String {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use super::*;
 
-    fn snapshot(states: &[ServerState]) -> Snapshot {
+    pub fn snapshot(states: &[ServerState]) -> Snapshot {
         let server = |&state| ServerInfo {
             name: "R&D".into(),
             state,
@@ -165,12 +186,7 @@ mod tests {
             error: None,
             log_file: String::new(),
         };
-        Snapshot {
-            servers: states.iter().map(server).collect(),
-            recent_calls: Vec::new(),
-            held: Vec::new(),
-            has_problems: false,
-        }
+        Snapshot { servers: states.iter().map(server).collect(), ..Snapshot::default() }
     }
 
     #[test]

@@ -1,17 +1,19 @@
 //! Shows a [`Menu`] in the system tray, and carries out its actions.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use api::ClientInfo;
 use api::requests::{
-    Ask, BeginSignIn, ControlServer, Decide, GetStatus, ListApprovals, ListCalls, ListServers,
+    Ask, BeginSignIn, ControlServer, Decide, Event, GetStatus, ListApprovals, ListCalls,
+    ListClients, ListServers,
 };
 use tauri::image::Image;
 use tauri::menu::{IsMenuItem, MenuItem, PredefinedMenuItem, Submenu};
 use tauri::tray::{TrayIcon, TrayIconBuilder};
 use tauri::{AppHandle, Manager, Wry};
-use tauri_plugin_notification::NotificationExt;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 
 use crate::hub::{self, Hub};
 use crate::menu::{Action, Health, Item, Menu, Snapshot};
@@ -22,12 +24,21 @@ const RECENT_CALLS: u32 = 5;
 /// A menu that is rebuilt more often cannot be used while calls stream in.
 const PAUSE: Duration = Duration::from_millis(400);
 
+/// What happens within this time of a notification is told together, after it.
+const QUIET: Duration = Duration::from_secs(4);
+
+#[derive(Clone, Default)]
 pub struct Tray {
     stale: Arc<Notify>,
+    /// Reading every client's file is too much to do for each call.
+    clients_are_stale: Arc<AtomicBool>,
 }
 
 impl Tray {
-    pub fn refresh(&self) {
+    pub fn refresh(&self, event: &Event) {
+        if matches!(event, Event::Everything | Event::Clients) {
+            self.clients_are_stale.store(true, Ordering::SeqCst);
+        }
         self.stale.notify_one();
     }
 }
@@ -43,21 +54,41 @@ pub fn create(app: &AppHandle) -> tauri::Result<Tray> {
             }
         })
         .build(app)?;
-    let stale = Arc::new(Notify::new());
-    tauri::async_runtime::spawn(keep_current(app.clone(), icon, stale.clone()));
-    Ok(Tray { stale })
+    let (tray, (latest, snapshots)) = (Tray::default(), watch::channel(None));
+    tauri::async_runtime::spawn(keep_current(app.clone(), icon, tray.clone(), latest));
+    tauri::async_runtime::spawn(notify(app.clone(), snapshots));
+    Ok(tray)
 }
 
-async fn keep_current(app: AppHandle, icon: TrayIcon, stale: Arc<Notify>) {
-    let (mut shown, mut before) = (None, None);
-    loop {
-        stale.notified().await;
-        let snapshot = snapshot(&app).await.ok();
-        for notice in snapshot.iter().flat_map(|now| notices::between(before.as_ref(), now)) {
-            let _ = app.notification().builder().title(notice.title).body(notice.body).show();
+async fn notify(app: AppHandle, mut snapshots: watch::Receiver<Option<Snapshot>>) {
+    let mut told = None;
+    while snapshots.changed().await.is_ok() {
+        let now = snapshots.borrow_and_update().clone();
+        let news = Vec::from_iter(now.iter().flat_map(|now| notices::between(told.as_ref(), now)));
+        told = now;
+        news.iter().for_each(|notice| notice.show(&app));
+        if !news.is_empty() {
+            tokio::time::sleep(QUIET).await;
         }
+    }
+}
+
+async fn keep_current(
+    app: AppHandle,
+    icon: TrayIcon,
+    tray: Tray,
+    latest: watch::Sender<Option<Snapshot>>,
+) {
+    let mut shown = None;
+    loop {
+        tray.stale.notified().await;
+        let clients = latest.borrow().as_ref().map(|it| it.clients.clone());
+        let are_stale = tray.clients_are_stale.swap(false, Ordering::SeqCst);
+        let snapshot = snapshot(&app, clients.filter(|_| !are_stale)).await.ok();
         let menu = Menu::of(snapshot.as_ref());
-        before = snapshot.or(before);
+        if snapshot.is_some() {
+            latest.send_replace(snapshot);
+        }
         if shown.as_ref() != Some(&menu) {
             match display(&app, &icon, &menu) {
                 Ok(()) => shown = Some(menu),
@@ -68,7 +99,7 @@ async fn keep_current(app: AppHandle, icon: TrayIcon, stale: Arc<Notify>) {
     }
 }
 
-async fn snapshot(app: &AppHandle) -> api::Result<Snapshot> {
+async fn snapshot(app: &AppHandle, clients: Option<Vec<ClientInfo>>) -> api::Result<Snapshot> {
     let hub = app.state::<Hub>().inner().client().await?;
     let recent = ListCalls {
         query: String::new(),
@@ -79,6 +110,10 @@ async fn snapshot(app: &AppHandle) -> api::Result<Snapshot> {
     };
     Ok(Snapshot {
         servers: hub.ask(ListServers { measure: false }).await?,
+        clients: match clients {
+            Some(clients) => clients,
+            None => hub.ask(ListClients {}).await?,
+        },
         recent_calls: hub.ask(recent).await?,
         held: hub.ask(ListApprovals {}).await?,
         has_problems: !hub.ask(GetStatus {}).await?.problems.is_empty(),
@@ -133,6 +168,7 @@ async fn perform(app: AppHandle, action: Action) {
         Action::Open => return window::show(&app, None),
         Action::ShowCall(call) => return window::show(&app, Some(Place::Call(call))),
         Action::ShowGuard(server) => return window::show(&app, Some(Place::Guard(server))),
+        Action::ShowClients => return window::show(&app, Some(Place::Clients)),
         Action::Deny(id) => ask(&app, Decide { id, decision: api::Decision::Deny }).await,
         Action::Quit => return app.exit(0),
         Action::StartHub => hub::start(&app).await,

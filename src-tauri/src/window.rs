@@ -1,8 +1,18 @@
 //! The window is made on demand and destroyed on close, because a web view costs over 100 MB.
 
+use std::sync::Once;
+
 use api::CallId;
 use parking_lot::Mutex;
-use tauri::{AppHandle, Emitter, Manager, WebviewUrl, WebviewWindowBuilder};
+use tauri::plugin::TauriPlugin;
+use tauri::{
+    AppHandle, Emitter, Manager, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent, Wry,
+};
+use tauri_plugin_window_state::{AppHandleExt, StateFlags};
+
+use crate::{desktop, notices, slots};
+
+const REMEMBERED: StateFlags = StateFlags::SIZE.union(StateFlags::MAXIMIZED);
 
 /// Each window gets a label of its own: Tauri may still list one that has just been closed.
 static WINDOWS_MADE: Mutex<u32> = Mutex::new(0);
@@ -13,6 +23,7 @@ pub enum Place {
     Call(CallId),
     /// Of this server.
     Guard(String),
+    Clients,
 }
 
 /// What the window should show. The page collects it, as it may not be listening yet.
@@ -34,6 +45,28 @@ pub fn show(app: &AppHandle, place: Option<Place>) {
     });
 }
 
+pub fn size_keeper() -> TauriPlugin<Wry> {
+    tauri_plugin_window_state::Builder::new()
+        .with_state_flags(REMEMBERED)
+        .map_label(|_| "main")
+        .build()
+}
+
+pub fn on_event(window: &Window, event: &WindowEvent) {
+    static TOLD: Once = Once::new();
+    if let WindowEvent::Destroyed = event {
+        slots::abandon_all();
+        let app = window.app_handle().clone();
+        // The plugin saves when the app quits, which one that runs until logout never does.
+        let _ = app.save_window_state(REMEMBERED);
+        tauri::async_runtime::spawn(async move {
+            if !desktop::has_tray().await {
+                TOLD.call_once(|| notices::still_running().show(&app));
+            }
+        });
+    }
+}
+
 fn raise_or_create(app: &AppHandle) -> tauri::Result<()> {
     let mut made = WINDOWS_MADE.lock();
     let latest = app.get_webview_window(&format!("main-{made}"));
@@ -44,6 +77,7 @@ fn raise_or_create(app: &AppHandle) -> tauri::Result<()> {
     *made += 1;
     WebviewWindowBuilder::new(app, format!("main-{made}"), WebviewUrl::default())
         .title("MCP Tray")
+        .initialization_script(format!("window.LANGUAGE = {:?};", crate::language::tag()))
         .inner_size(1180.0, 740.0)
         .min_inner_size(760.0, 460.0)
         .build()

@@ -24,7 +24,8 @@ fn the_whole_story() {
     window.shows("main", "Quit Claude Desktop");
     assert_eq!(world.read_claude_file(), claude_config());
     drop(claude);
-    window.shows("main", "Done.");
+    window.shows("main", "Start or restart Claude Desktop");
+    window.shows("main", "Answers");
     assert_eq!(window.text(".entries").matches("Answers").count(), 2);
 
     // The program waits for a file, so the window has to show the call while it runs.
@@ -236,7 +237,7 @@ fn a_pasted_server_is_tried_saved_called_and_given_to_a_second_client() {
     window.press("Inspector");
     window.type_into("Server", "p");
     window.shows(".trial h2", "echo");
-    window.replace_text("Arguments", r#"{"text": "by hand"}"#);
+    window.type_into("text", "by hand");
     window.press("Run");
     window.shows("[aria-label=Output]", "by hand");
 
@@ -286,12 +287,16 @@ fn axe_finds_nothing_serious_in_any_view() {
         check("Activity", "Raw messages");
         for (view, text) in [
             ("Overview", "95th percentile"),
-            ("Servers", "github"),
             ("Guard rails", "execute_code"),
             ("Inspector", "Schema"),
             ("Clients", "Give a client"),
             ("mini-cc", "Interpreters"),
             ("Audit", "Installed into"),
+            ("Settings", "Start at login"),
+            ("Servers", "github"),
+            ("Edit", "Save changes"),
+            ("Add…", "Add a server"),
+            ("Commands", "Show failed calls"),
         ] {
             check(view, text);
         }

@@ -4,10 +4,13 @@
 mod app;
 mod audit;
 mod cli;
+mod clients;
 mod conformance;
+mod desktop;
 mod doctor;
 mod endpoint;
 mod guard;
+mod inspector;
 mod install;
 mod mini_cc;
 mod official;

@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use mcp_tray_tests::{Peer, World, fixture, python, repository};
-use serde_json::json;
+use mcp_tray_tests::{Daemon, Peer, World, fixture, python, repository, until};
+use serde_json::{Value, json};
 
 use crate::TOKEN;
 
@@ -14,6 +14,7 @@ fn client(world: &World, name: &str) -> Command {
     command
         .envs(["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|name| (name, "http://127.0.0.1:9")));
     command
+        .env("NO_PROXY", "127.0.0.1")
         .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
         .env("GEMINI_CLI_TRUST_WORKSPACE", "true");
     command
@@ -26,8 +27,11 @@ fn run(command: &mut Command) -> String {
     said
 }
 
-/// The client writes its own entry, and MCP Tray is installed over that. Gives the file as it was.
-fn install(world: &World, id: &str, program: &str, add: &[&str], file: &str) -> Vec<u8> {
+/// The client writes its own entries, and MCP Tray is installed over that. Gives the file as it was.
+fn install(world: &World, id: &str, program: &str, add: &[&str], file: &str) -> (Vec<u8>, Daemon) {
+    let (remote, url) = world.serve("python3", "remote_server.py", &[]);
+    let how = if id == "codex" { "far --url" } else { "--scope user --transport http far" };
+    run(client(world, program).args(["mcp", "add"]).args(how.split(' ')).arg(url));
     run(client(world, program).args(add).args([python(), fixture("server.py")]));
     let before = std::fs::read(world.home.join(file)).unwrap();
     let change = world.json(&["install", id, "--yes"]);
@@ -36,21 +40,23 @@ fn install(world: &World, id: &str, program: &str, add: &[&str], file: &str) -> 
         "{change}"
     );
     assert!(!std::fs::read_to_string(world.home.join(file)).unwrap().contains(TOKEN));
-    before
+    (before, remote)
 }
 
 #[track_caller]
 fn assert_connected(world: &World, name: &str) {
-    for server in ["fx", "mini-cc"] {
+    for server in ["fx", "far", "mini-cc"] {
         let rows = world.log(&format!("server:{server} outcome:ok"));
         assert!(rows.iter().any(|row| row["client"].as_str().unwrap().contains(name)), "{rows:?}");
     }
+    let is_awaited = |client: &Value| client["awaited"] == true;
+    until("the notice", || !world.json(&["clients"]).as_array().unwrap().iter().any(is_awaited));
 }
 
 #[test]
 fn claude_code() {
     let (world, variable) = (World::with_keyring(), format!("GITHUB_TOKEN={TOKEN}"));
-    install(
+    let _installed = install(
         &world,
         "claude-code",
         "claude",
@@ -69,7 +75,7 @@ fn gemini() {
     let (world, variable) = (World::with_keyring(), format!("GITHUB_TOKEN={TOKEN}"));
     let add = ["mcp", "add", "--scope", "user", "--env", &variable, "fx"];
     std::fs::create_dir(world.home.join(".gemini")).unwrap();
-    let before = install(&world, "gemini", "gemini", &add, ".gemini/settings.json");
+    let (before, _remote) = install(&world, "gemini", "gemini", &add, ".gemini/settings.json");
     run(client(&world, "gemini").args(["mcp", "list"]));
     assert_connected(&world, "mcp-test-client");
     world.ok(&["uninstall", "gemini", "--yes"]);
@@ -80,7 +86,7 @@ fn gemini() {
 fn codex_runs_code() {
     let (world, variable) = (World::with_keyring(), format!("GITHUB_TOKEN={TOKEN}"));
     std::fs::create_dir(world.home.join(".codex")).unwrap();
-    let before = install(
+    let (before, _remote) = install(
         &world,
         "codex",
         "codex",
@@ -100,6 +106,7 @@ fn codex_runs_code() {
         call("mini-cc", "execute_code", json!({ "language": "python", "code": "print(6 * 7)" }));
     assert!(ran.contains(r#""stdout":"42\n""#), "{ran}");
     assert!(call("fx", "whoami", json!({})).contains(TOKEN));
+    call("far", "echo", json!({}));
     assert_connected(&world, "codex");
     codex.finish();
     world.ok(&["uninstall", "codex", "--yes"]);

@@ -102,7 +102,7 @@ fn screenshots() {
         window.press("Install");
         shoot("clients-waiting", "Quit Claude");
         drop(claude);
-        shoot("clients-installed", "Done.");
+        shoot("clients-installed", "Answers");
         add_history(&world);
 
         let [mut code, mut files, mut github] =
@@ -159,6 +159,18 @@ fn screenshots() {
         window.choose("Open in the inspector");
         window.press("Run");
         shoot("inspector", "North");
+        window.command("inspect mini");
+        window.click("//button[starts-with(., 'Resources')]");
+        window.press("Subscribe");
+        shoot("inspector-resource", "Subscribed");
+        window.press("Commands");
+        window.type_into("Command", "git");
+        shoot("palette", "Restart github");
+        window.type_into("Command", "\u{e00c}");
+        window.press("Settings");
+        shoot("settings", "Start at login");
+        window.type_into("Name of the token", "dify\u{e007}");
+        shoot("settings-token", "Bearer");
         window.press("Activity");
 
         world.ok(&["set", "servers.filesystem.writes", "ask"]);
@@ -205,6 +217,8 @@ fn screenshots() {
         window.script("document.querySelector('.page').scrollTop = 0");
         shoot("servers-add", "It has");
         window.press("Close");
+        window.script("document.querySelector('[aria-label=github]').scrollIntoView()");
+        shoot("servers-edit", "Save changes");
         window.press("Diagnose");
         shoot("servers-diagnosis", "checks passed");
         window.press("mini-cc");
@@ -222,6 +236,15 @@ fn screenshots() {
         window.press("Clients");
         window.click("//*[@aria-label='github in Codex']");
         shoot("clients", "Restart Codex");
+        std::fs::create_dir(world.home.join(".cursor")).unwrap();
+        let servers = json!({ "mcpServers": { "wiki": { "url": url }, "down": { "url": "http://127.0.0.1:9/mcp" } } });
+        std::fs::write(world.home.join(".cursor/mcp.json"), servers.to_string()).unwrap();
+        world.ok(&["install", "cursor", "--yes"]);
+        window.press("Any that takes JSON");
+        window.press("Remove from all clients…");
+        shoot("clients-end", "mcpServers");
+        window.script("document.querySelector('[aria-label=Cursor]').scrollIntoView()");
+        shoot("clients-remote", "Sign in…");
         window.press("Uninstall…");
         shoot("clients-uninstall", "returns to the file");
         world.ok(&["hub", "stop"]);

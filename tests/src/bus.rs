@@ -29,7 +29,11 @@ impl Bus {
         ]);
         let mut daemon = Daemon::start(command.stdout(Stdio::piped()).stderr(Stdio::null()));
         let address = daemon.first_line();
-        let connection = connection::Builder::address(&*address).unwrap().build().unwrap();
+        let connection = connection::Builder::address(&*address)
+            .unwrap()
+            .method_timeout(std::time::Duration::from_secs(20))
+            .build()
+            .unwrap();
         Self { address, connection, _keyring: None, _daemon: daemon }
     }
 

@@ -37,6 +37,21 @@ impl Display {
         tree.children.into_iter().find(is_it)
     }
 
+    pub fn size(&self, title: &str) -> Option<[u16; 2]> {
+        let geometry = self.x.get_geometry(self.find(title)?).unwrap().reply().ok()?;
+        Some([geometry.width, geometry.height])
+    }
+
+    pub fn resize(&self, title: &str, [width, height]: [u16; 2]) {
+        let size =
+            xproto::ConfigureWindowAux::new().width(u32::from(width)).height(u32::from(height));
+        self.x
+            .configure_window(eventually(title, || self.find(title)), &size)
+            .unwrap()
+            .check()
+            .unwrap();
+    }
+
     /// Does what a window manager does for the close button.
     pub fn close(&self, title: &str) {
         let atom = |name: &[u8]| self.x.intern_atom(false, name).unwrap().reply().unwrap().atom;

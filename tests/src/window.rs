@@ -88,7 +88,9 @@ impl Window {
 
     #[track_caller]
     pub fn press(&self, label: &str) {
-        self.click(&format!("//button[normalize-space()='{label}' and not(@disabled)]"));
+        self.click(&format!(
+            "//button[(normalize-space()='{label}' or @title='{label}') and not(@disabled)]"
+        ));
     }
 
     #[track_caller]
@@ -98,7 +100,25 @@ impl Window {
 
     #[track_caller]
     pub fn type_into(&self, label: &str, keys: &str) {
-        self.act(&format!("//*[@aria-label='{label}']"), "value", json!({ "text": keys }));
+        self.type_in(&format!("//*[@aria-label='{label}']"), keys);
+    }
+
+    #[track_caller]
+    pub fn type_in(&self, xpath: &str, keys: &str) {
+        self.act(xpath, "value", json!({ "text": keys }));
+    }
+
+    /// The XPath of the control that a visible label is for.
+    pub fn labelled(label: &str) -> String {
+        format!("//*[@id=//label[.='{label}']/@for]")
+    }
+
+    /// Opens the palette by its shortcut, and runs the first command that `words` find.
+    pub fn command(&self, words: &str) {
+        self.type_in("//nav//button", "\u{e009}k");
+        self.type_into("Command", words);
+        until("a command", || self.text("#commands [role=option]").trim().contains('\n'));
+        self.type_into("Command", "\u{e007}");
     }
 
     /// Selects all, then types.
@@ -152,6 +172,8 @@ impl Window {
     }
 
     fn save(&self, file: &Path) -> Option<()> {
+        // The driver never answers for a window that has closed.
+        self.display.find(TITLE)?;
         let mut response = self.http.get(format!("{}/screenshot", self.session)).call().ok()?;
         let answer: Value = response.body_mut().read_json().ok()?;
         let png = base64::engine::general_purpose::STANDARD.decode(answer["value"].as_str()?);
@@ -161,6 +183,14 @@ impl Window {
 
     pub fn is_shown(&self) -> bool {
         self.display.find(TITLE).is_some()
+    }
+
+    pub fn size(&self) -> Option<[u16; 2]> {
+        self.display.size(TITLE)
+    }
+
+    pub fn resize(&self, size: [u16; 2]) {
+        self.display.resize(TITLE, size);
     }
 
     pub fn close(&self) {

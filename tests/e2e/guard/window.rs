@@ -21,7 +21,7 @@ fn a_rule_is_made_from_a_row_and_a_held_call_is_approved() {
 
     let result = json!({ "content": [{ "type": "text", "text": "written at last" }] });
     let call = peer.begin_call("write", json!({ "path": "/notes/plan.md", "result": result }));
-    assert_eq!(eventually("a notification", || notices.try_recv().ok()), "Allow write on fx?");
+    assert_eq!(eventually("a notification", || notices.try_recv().ok()), "Allow fx: write?");
     tray.shows("1 call held for you");
     tray.click("Allow fx: write? > Review…");
     window.shows("[aria-label='Held call']", "/notes/plan.md");

@@ -1,10 +1,11 @@
 import "./clients.css";
 
-import { CircleAlert, CircleCheck, CircleDashed, CircleX } from "lucide-react";
-import type { ReactElement } from "react";
+import { CircleAlert, CircleCheck, CircleDashed, CircleEllipsis, CircleX } from "lucide-react";
+import { type ReactElement, useState } from "react";
 
 import { Notice, Problem } from "../components/Notice";
 import { type Look, Status } from "../components/Status";
+import { Text } from "../components/Text";
 import type { ClientInfo, ClientState } from "../hub/types";
 import { Entries } from "./Entries";
 import { cancel, perform, previewUninstall, type Progress, useProgress } from "./progress";
@@ -12,7 +13,7 @@ import { cancel, perform, previewUninstall, type Progress, useProgress } from ".
 const STATES: Record<ClientState, Look> = {
   not_found: { icon: CircleDashed, tone: "muted", label: "Not found on this computer" },
   not_installed: { icon: CircleDashed, tone: "muted", label: "Found on this computer" },
-  partial: { icon: CircleAlert, tone: "warn", label: "Its file has changed; install again" },
+  partial: { icon: CircleAlert, tone: "warn", label: "Its file has changed" },
   installed: { icon: CircleCheck, tone: "good", label: "Installed" },
   unreadable: { icon: CircleX, tone: "bad", label: "Its file cannot be read" },
 };
@@ -48,18 +49,31 @@ export function ClientCard({ client }: { client: ClientInfo }): ReactElement {
       <div className="stack notices">
         <Report client={client} progress={progress} />
         {problem && <Problem error={problem} />}
+        {client.lost.map((server) => (
+          <div key={server} className="row">
+            <p className="grow muted">
+              <Text>{`The entry for ${server} is gone from its file. The server is still saved here.`}</Text>
+            </p>
+            <button onClick={() => void perform(client.id, "install", { server, has: true })}>
+              Put it back
+            </button>
+          </div>
+        ))}
         {[...warnings].map((warning) => (
           <Notice key={warning}>{warning}</Notice>
         ))}
       </div>
       {entries.length > 0 && (
         <Entries
+          client={client.id}
           caption={
             preview
               ? "What uninstall will change"
               : client.state === "installed"
                 ? "Its servers"
-                : "What install will change"
+                : client.state === "partial"
+                  ? "What the update will change"
+                  : "What install will change"
           }
           entries={entries}
           checks={change?.checks ?? []}
@@ -70,7 +84,7 @@ export function ClientCard({ client }: { client: ClientInfo }): ReactElement {
   );
 }
 
-function Buttons({ client: { id, state }, progress }: Props): ReactElement {
+function Buttons({ client: { id, state, entries }, progress }: Props): ReactElement {
   if (progress?.step === "working") {
     return (
       <button disabled>
@@ -78,7 +92,7 @@ function Buttons({ client: { id, state }, progress }: Props): ReactElement {
       </button>
     );
   }
-  if (progress?.step === "waiting" || progress?.step === "confirming") {
+  if (progress && ["waiting", "confirming", "signing in"].includes(progress.step)) {
     return (
       <>
         <button onClick={() => cancel(id)}>Cancel</button>
@@ -95,20 +109,25 @@ function Buttons({ client: { id, state }, progress }: Props): ReactElement {
       {(state === "installed" || state === "partial") && (
         <button onClick={() => void previewUninstall(id)}>Uninstall…</button>
       )}
+      {state === "installed" && entries.some(({ unreached }) => unreached) && (
+        <button onClick={() => void perform(id, "install")}>Try again</button>
+      )}
       {state !== "installed" && (
         <button
           className={state === "not_found" ? "" : "primary"}
           disabled={state === "unreadable"}
           onClick={() => void perform(id, "install")}
         >
-          {state === "not_found" ? "Install anyway" : "Install"}
+          {state === "not_found" ? "Install anyway" : state === "partial" ? "Update" : "Install"}
         </button>
       )}
     </>
   );
 }
 
-function Report({ client: { name }, progress }: Props): ReactElement | null {
+function Report({ client: { name, state, awaited }, progress }: Props): ReactElement | null {
+  const [wasAwaited, setWasAwaited] = useState(false);
+  if (awaited && !wasAwaited) setWasAwaited(true);
   if (progress?.step === "waiting") {
     return (
       <Notice>
@@ -117,16 +136,27 @@ function Report({ client: { name }, progress }: Props): ReactElement | null {
       </Notice>
     );
   }
-  if (progress?.step !== "done") return null;
-  const label =
-    progress.operation === "install"
-      ? `Done. Start or restart ${name}, and its calls appear under Activity.`
-      : progress.change.warnings.length > 0
-        ? "Done, with the exceptions below."
-        : `Done. ${name} has its own entries and tokens back.`;
-  return (
+  if (progress?.step === "signing in") {
+    return (
+      <Notice>
+        Go on in your browser. If none has opened, go to <code>{progress.page}</code>
+      </Notice>
+    );
+  }
+  const say = (look: Look): ReactElement => (
     <p role="status">
-      <Status look={{ icon: CircleCheck, tone: "good", label }} />
+      <Status look={look} />
     </p>
   );
+  const done = (label: string): ReactElement => say({ icon: CircleCheck, tone: "good", label });
+  if (progress?.step === "done" && progress.operation === "uninstall") {
+    return progress.change.warnings.length > 0
+      ? done("Done, with the exceptions below.")
+      : done(`Done. ${name} has its own entries and tokens back.`);
+  }
+  if (awaited) {
+    const label = `Start or restart ${name}, and its calls appear under Activity.`;
+    return say({ icon: CircleEllipsis, tone: "busy", label });
+  }
+  return wasAwaited && state === "installed" ? done(`${name} has connected.`) : null;
 }

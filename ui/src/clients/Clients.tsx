@@ -5,8 +5,10 @@ import { Problem } from "../components/Notice";
 import { Page } from "../components/Page";
 import { hubQuery } from "../hub/queries";
 import type { ClientInfo } from "../hub/types";
+import { ByHand } from "./ByHand";
 import { ClientCard } from "./ClientCard";
 import { Grid } from "./Grid";
+import { RemoveFromAll } from "./RemoveFromAll";
 
 export function Clients(): ReactElement {
   return (
@@ -16,6 +18,8 @@ export function Clients(): ReactElement {
     >
       <Grid />
       <ClientCards />
+      <ByHand />
+      <RemoveFromAll />
     </Page>
   );
 }

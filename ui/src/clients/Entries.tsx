@@ -15,6 +15,7 @@ import { Problem } from "../components/Notice";
 import { type Look, Status } from "../components/Status";
 import { Text } from "../components/Text";
 import type { Check, EntryAction, EntryChange } from "../hub/types";
+import { signIn } from "./progress";
 
 const ACTIONS: Record<EntryAction, Look & { tokens?: string }> = {
   add: { icon: CirclePlus, tone: "plain", label: "Will be added" },
@@ -32,12 +33,13 @@ const ACTIONS: Record<EntryAction, Look & { tokens?: string }> = {
 };
 
 interface Props {
+  client: string;
   caption: string;
   entries: EntryChange[];
   checks: Check[];
 }
 
-export function Entries({ caption, entries, checks }: Props): ReactElement {
+export function Entries({ client, caption, entries, checks }: Props): ReactElement {
   return (
     <div className="stack">
       <h3>{caption}</h3>
@@ -45,6 +47,7 @@ export function Entries({ caption, entries, checks }: Props): ReactElement {
         {entries.map((entry) => (
           <Entry
             key={entry.key}
+            client={client}
             entry={entry}
             check={checks.find((check) => check.key === entry.key)}
           />
@@ -54,7 +57,14 @@ export function Entries({ caption, entries, checks }: Props): ReactElement {
   );
 }
 
-function Entry({ entry, check }: { entry: EntryChange; check: Check | undefined }): ReactElement {
+interface EntryProps {
+  client: string;
+  entry: EntryChange;
+  check: Check | undefined;
+}
+
+function Entry({ client, entry, check }: EntryProps): ReactElement {
+  const needsSignIn = entry.unreached?.sign_in;
   const action = ACTIONS[entry.action];
   const isMiniCc = entry.command.length === 0 && entry.key.startsWith("mini-cc") && !entry.note;
   return (
@@ -75,7 +85,18 @@ function Entry({ entry, check }: { entry: EntryChange; check: Check | undefined 
             </span>
           </p>
         ))}
-        {entry.note && <p>{entry.note}</p>}
+        {needsSignIn ? (
+          <p className="row">
+            <span>Sign in through MCP Tray, and it goes on record.</span>
+            <button onClick={() => void signIn(client, needsSignIn)}>Sign in…</button>
+          </p>
+        ) : (
+          entry.note && (
+            <p>
+              <Text>{entry.note}</Text>
+            </p>
+          )
+        )}
         {check?.error && <Problem error={check.error} />}
       </div>
       <Status look={check ? verdict(check) : action} />

@@ -2,11 +2,12 @@ import { useSyncExternalStore } from "react";
 
 import { asHubError, ask } from "../hub/client";
 import { refresh } from "../hub/queries";
-import type { ClientChange, HubError, Operation } from "../hub/types";
+import type { ClientChange, HubError, Operation, Share } from "../hub/types";
 
 export type Progress =
   | { step: "confirming"; preview: ClientChange }
   | { step: "working" | "waiting"; operation: Operation }
+  | { step: "signing in"; page: string }
   | { step: "done"; operation: Operation; change: ClientChange }
   | { step: "failed"; error: HubError };
 
@@ -47,7 +48,24 @@ export async function previewUninstall(client: string): Promise<void> {
   }
 }
 
-export async function perform(client: string, operation: Operation): Promise<void> {
+/** Signs in to a remote server of the client's, and then routes its entry. */
+export async function signIn(client: string, server: string): Promise<void> {
+  try {
+    const page = await ask("BeginSignIn", { server });
+    const waiting = set(client, { step: "signing in", page });
+    await ask("AwaitSignIn", { server });
+    if (progress.get(client) === waiting) await perform(client, "install");
+  } catch (thrown) {
+    set(client, { step: "failed", error: asHubError(thrown) });
+  }
+}
+
+/** With `share`, changes that server's entry alone. */
+export async function perform(
+  client: string,
+  operation: Operation,
+  share: Share | null = null,
+): Promise<void> {
   try {
     for (;;) {
       set(client, { step: "working", operation });
@@ -55,7 +73,7 @@ export async function perform(client: string, operation: Operation): Promise<voi
         client,
         operation,
         dry_run: false,
-        share: null,
+        share,
       }).catch((error: HubError) => {
         if (error.code !== "client_running") throw error;
       });

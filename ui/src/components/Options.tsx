@@ -6,10 +6,11 @@ import { type ReactElement, type ReactNode, useId } from "react";
 
 import { ask, pickFolder } from "../hub/client";
 import type { HubError } from "../hub/types";
+import { readLines, readPairs, writePairs } from "./lines";
 import { Problem } from "./Notice";
 import { Text } from "./Text";
 
-type Value = string | number | boolean | string[] | null;
+type Value = string | number | boolean | string[] | Record<string, string> | null;
 
 interface Props<T> {
   /** Its key in config.toml. */
@@ -19,21 +20,31 @@ interface Props<T> {
   value: T;
 }
 
-/** Sets a key of config.toml, or with `null` removes it. The JSON of these values is TOML too. */
+/** Apart from a table, the JSON of these values is TOML too. */
+function written(value: Value): string | null {
+  if (value === null || typeof value === "string") return value;
+  if (typeof value !== "object" || Array.isArray(value)) return JSON.stringify(value);
+  const pairs = Object.entries(value).map((pair) =>
+    pair.map((it) => JSON.stringify(it)).join(" = "),
+  );
+  return `{ ${pairs.join(", ")} }`;
+}
+
+/** Sets a key of config.toml, or with `null` removes it. */
 export function useOption(path: string[]): UseMutationResult<null, HubError, Value> {
   const key = path.map((part) => (/^[\w-]+$/.test(part) ? part : JSON.stringify(part))).join(".");
-  const written = (value: Value): string | null =>
-    value === null || typeof value === "string" ? value : JSON.stringify(value);
   return useMutation({ mutationFn: (value) => ask("SetOption", { key, value: written(value) }) });
 }
 
 interface RowProps extends Pick<Props<never>, "label" | "about"> {
   control: (id: string) => ReactNode;
   error: HubError | null;
+  /** Its control goes below the label. */
+  isTall?: boolean;
   children?: ReactNode;
 }
 
-function Row({ label, about, control, error, children }: RowProps): ReactElement {
+function Row({ label, about, control, error, isTall, children }: RowProps): ReactElement {
   const id = useId();
   return (
     <div className="option stack">
@@ -44,35 +55,46 @@ function Row({ label, about, control, error, children }: RowProps): ReactElement
           </label>
           {about && <p className="muted">{about}</p>}
         </div>
-        {control(id)}
+        {!isTall && control(id)}
       </div>
+      {isTall && control(id)}
       {children}
       {error && <Problem error={error} />}
     </div>
   );
 }
 
-export function Toggle({ path, value, ...text }: Props<boolean>): ReactElement {
-  const { mutate, error } = useOption(path);
+interface SwitchProps extends Omit<RowProps, "control"> {
+  value: boolean;
+  onChange: (value: boolean) => void;
+}
+
+export function Switch({ value, onChange, ...row }: SwitchProps): ReactElement {
   const control = (id: string): ReactNode => (
-    <input id={id} type="checkbox" checked={value} onChange={() => mutate(!value)} />
+    <input id={id} type="checkbox" checked={value} onChange={() => onChange(!value)} />
   );
-  return <Row {...text} control={control} error={error} />;
+  return <Row {...row} control={control} />;
+}
+
+export function Toggle({ path, ...rest }: Props<boolean>): ReactElement {
+  const { mutate, error } = useOption(path);
+  return <Switch {...rest} onChange={mutate} error={error} />;
 }
 
 export function Field({
   path,
   value,
   placeholder,
+  isLong,
   ...text
-}: Props<string | number | null> & { placeholder: string }): ReactElement {
+}: Props<string | number | null> & { placeholder: string; isLong?: boolean }): ReactElement {
   const { mutate, error } = useOption(path);
   const shown = String(value ?? "");
   const control = (id: string): ReactNode => (
     <input
       key={shown}
       id={id}
-      className="field"
+      className={isLong ? "field long" : "field"}
       placeholder={placeholder}
       spellCheck={false}
       defaultValue={shown}
@@ -84,6 +106,41 @@ export function Field({
   );
   return <Row {...text} control={control} error={error} />;
 }
+
+type Typed<T> = Props<T> & { placeholder: string };
+
+function Area({
+  path,
+  value,
+  read,
+  placeholder,
+  ...text
+}: Typed<string> & { read: (text: string) => Value }): ReactElement {
+  const { mutate, error } = useOption(path);
+  const control = (id: string): ReactNode => (
+    <textarea
+      key={value}
+      id={id}
+      className="field"
+      placeholder={placeholder}
+      spellCheck={false}
+      rows={value ? value.split("\n").length + 1 : 1}
+      defaultValue={value}
+      onBlur={({ target }) =>
+        (error || target.value !== value) && mutate(target.value.trim() ? read(target.value) : null)
+      }
+    />
+  );
+  return <Row {...text} control={control} error={error} isTall />;
+}
+
+export const Lines = (props: Typed<string[]>): ReactElement => (
+  <Area {...props} value={props.value.join("\n")} read={readLines} />
+);
+
+export const Pairs = (props: Typed<Record<string, string>>): ReactElement => (
+  <Area {...props} value={writePairs(props.value)} read={readPairs} />
+);
 
 export function Choices({
   path,

@@ -17,13 +17,31 @@ export function ask<Name extends keyof Api>(
   return invoke("ask", { request: { [name]: request }, slot });
 }
 
+export const abandon = (slot: string): void => void invoke("abandon", { slot });
+
+/** For a request with many replies, one of its kind at a time. Returns a function that ends it. */
+export function follow<Name extends keyof Api>(
+  name: Name,
+  request: Api[Name]["request"],
+  onReply: (reply: Api[Name]["reply"]) => void,
+  onFailure: (error: HubError) => void,
+): () => void {
+  const replies = new Channel(onReply);
+  invoke("follow", { request: { [name]: request }, slot: name, replies }).catch(onFailure);
+  return () => abandon(name);
+}
+
+export const getDesktop = (): Promise<{ starts_at_login: boolean; has_tray: boolean }> =>
+  invoke("get_desktop");
+export const setStartAtLogin = (wanted: boolean): Promise<void> =>
+  invoke("set_start_at_login", { wanted });
 export const startHub = (): Promise<void> => invoke("start_hub");
 export const pickFolder = (): Promise<string | null> => invoke("pick_folder");
 export const exportCalls = (filter: object, onProgress: (saving: Saving) => void): Promise<void> =>
   invoke("export", { ...filter, progress: new Channel(onProgress) });
 export const quit = (): Promise<void> => invoke("quit");
 
-type Place = { call: number } | { guard: string };
+type Place = { call: number } | { guard: string } | "clients";
 
 /** Hears of each place that is picked in the tray. Returns a function that stops hearing. */
 export function onPlaceWanted(show: (place: Place) => void): () => void {

@@ -52,6 +52,7 @@ function paced(name: keyof Api, restMs: number): () => void {
 }
 
 const refreshCall = paced("GetCall", 100);
+const refreshClients = paced("ListClients", 300);
 const figures = (["GetTimeline", "GetOverview", "GetNews"] as const).map((it) => paced(it, 1000));
 
 observe((event) => {
@@ -61,12 +62,17 @@ observe((event) => {
       return refresh();
     case "servers":
       refresh("GetStatus");
+      refresh("GetSnippets");
       return refresh("ListServers");
     case "log":
       // The hub says no more until the log has been read, so this also paces a flood.
       return void setTimeout(() => refresh("GetServerLog", { name: event.server }), 200);
     case "settings":
       refresh("GetStatus");
+      refresh("GetSettings");
+      refresh("GetDefinition");
+      refresh("GetSnippets");
+      refresh("ListClients");
       refresh("ListFilters");
       refresh("GetGuard");
       return refresh("InspectMiniCc");
@@ -77,7 +83,7 @@ observe((event) => {
       refresh("GetGuard");
       return refresh("ListToolChanges");
     case "clients":
-      return refresh("ListClients");
+      return refreshClients();
     case "calls":
       figures.forEach((refreshFigures) => refreshFigures());
       for (const [[, request]] of queries.getQueriesData({ queryKey: ["GetCall"] })) {

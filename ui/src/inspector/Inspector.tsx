@@ -1,63 +1,43 @@
 import "./inspector.css";
 
-import { useQuery } from "@tanstack/react-query";
-import type { ReactElement } from "react";
+import { type ReactElement, useState } from "react";
 
 import { Problem } from "../components/Notice";
 import { Page } from "../components/Page";
 import { ServerPicker } from "../components/ServerPicker";
-import { Text } from "../components/Text";
-import { CLIENT } from "../hub/client";
-import { hubQuery } from "../hub/queries";
-import { Json } from "../payload/json";
 import { type Trial, useNavigation } from "../shell/navigation";
-import { ToolTrial } from "./ToolTrial";
+import { Offers } from "./Offers";
+import { useSession } from "./session";
 
 export default function Inspector({ trial }: { trial: Trial }): ReactElement {
   const { inspect } = useNavigation();
-  const { server } = trial;
-  const { data, error, isPending } = useQuery(hubQuery("ListTools", { client: CLIENT, server }));
-  const tools = new Map(
-    data?.map((text) => new Json(text)).map((it) => [it.at("name")?.string ?? "", it]),
-  );
-  const tool = trial.tool ?? [...tools.keys()][0];
+  const [attempt, setAttempt] = useState(0);
   return (
     <Page
       title="Inspector"
-      about="Call a tool yourself. It really runs, and goes on record."
+      about="Try a server yourself. Each call really runs, and goes on record."
       className="inspector wide"
-      actions={<ServerPicker server={server} onChange={(other) => inspect({ server: other })} />}
+      actions={<ServerPicker server={trial.server} onChange={(server) => inspect({ server })} />}
     >
-      {error && <Problem error={error} />}
-      {!error && (
-        <div className="columns">
-          <nav className="card choices" aria-label="Tools">
-            {isPending && <p className="muted">Starting the server…</p>}
-            {data?.length === 0 && <p className="muted">It has no tools.</p>}
-            {[...tools.keys()].map((name) => (
-              <button
-                key={name}
-                className="quiet"
-                aria-pressed={name === tool}
-                onClick={() => inspect({ server, tool: name })}
-              >
-                <span className="clip">
-                  <Text>{name}</Text>
-                </span>
-              </button>
-            ))}
-          </nav>
-          {tool !== undefined && (trial.arguments ?? data) !== undefined && (
-            <ToolTrial
-              key={`${server} ${tool}`}
-              server={server}
-              tool={tool}
-              definition={tools.get(tool)}
-              logged={trial.arguments}
-            />
-          )}
-        </div>
-      )}
+      <Connected
+        key={`${attempt} ${trial.server}`}
+        trial={trial}
+        onRetry={() => setAttempt(attempt + 1)}
+      />
     </Page>
+  );
+}
+
+function Connected({ trial, onRetry }: { trial: Trial; onRetry: () => void }): ReactElement {
+  const { session, error } = useSession(trial.server);
+  if (session) return <Offers session={session} trial={trial} />;
+  if (!error) return <p className="muted">Starting the server…</p>;
+  return (
+    <>
+      <Problem error={error} />
+      <p>
+        <button onClick={onRetry}>Try again</button>
+      </p>
+    </>
   );
 }

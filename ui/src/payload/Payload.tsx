@@ -60,10 +60,11 @@ export const Arguments = memo(function Arguments({ value }: { value: Json }): Re
   );
 });
 
-/** A tool's content as the model got it; any other result as a tree. */
+/** A tool's, prompt's or resource's content as the model got it; any other result as a tree. */
 export const Result = memo(function Result({ value }: { value: Json }): ReactElement {
   if (value.at(CUT)) return <Cut value={value} />;
-  const content = value.at("content")?.items ?? [];
+  const content =
+    (value.at("content") ?? value.at("contents") ?? value.at("messages"))?.items ?? [];
   if (content.length === 0 || content.length > MOST_PARTS) return <Tree value={value} />;
   return (
     <div className="stack">
@@ -87,14 +88,25 @@ function Cut({ value }: { value: Json }): ReactElement {
 }
 
 function Block({ block }: { block: Json }): ReactElement {
-  const [type, text, data, mimeType = "", name, uri] = "type text data mimeType name uri"
-    .split(" ")
-    .map((key) => block.at(key)?.string);
-  if (type === "text" && text !== undefined) {
+  const [role, content] = [block.at("role")?.string, block.at("content")];
+  if (role && content && !content.at("role")) {
+    return (
+      <div>
+        <span className="tag">
+          <Found>{role.slice(0, 40)}</Found>
+        </span>
+        <Block block={content} />
+      </div>
+    );
+  }
+  // A resource's contents have no type.
+  const [type, text, blob, data = blob, mimeType = "", name, uri] =
+    "type text blob data mimeType name uri".split(" ").map((key) => block.at(key)?.string);
+  if ((type ?? "text") === "text" && text !== undefined) {
     const json = Json.within(text);
     return json ? <Tree value={json} /> : <Code text={text} />;
   }
-  if (type === "image" && data && PICTURES.includes(mimeType)) {
+  if ((type ?? "image") === "image" && data && PICTURES.includes(mimeType)) {
     const source = `data:${mimeType};base64,${data}`;
     return <img className="picture" alt="A picture in the result" src={source} />;
   }

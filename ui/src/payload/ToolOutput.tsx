@@ -1,5 +1,5 @@
 import type { MutationState } from "@tanstack/react-query";
-import { type ReactElement, useMemo } from "react";
+import { type ReactElement, type ReactNode, useMemo } from "react";
 
 import { OUTCOMES } from "../activity/outcomes";
 import { Problem } from "../components/Notice";
@@ -8,15 +8,22 @@ import type { HubError, ToolResult } from "../hub/types";
 import { Json } from "./json";
 import { Result } from "./Payload";
 
-type Run = Pick<MutationState<ToolResult, HubError>, "status" | "data" | "error">;
+interface Props {
+  run: Pick<MutationState<ToolResult, HubError>, "status" | "data" | "error">;
+  /** In place of the invitation to run it. */
+  idle?: ReactNode;
+  children?: ReactNode;
+}
 
 /** What became of a call that the user made. */
-export function ToolOutput({ run: { status, data, error } }: { run: Run }): ReactElement {
+export function ToolOutput({ run: { status, data, error }, idle, children }: Props): ReactElement {
   const result = useMemo(() => data && new Json(data.json), [data]);
   return (
     <div className="stack" role="status" aria-label="Output">
-      {status === "idle" && <p className="muted">Run it to see what a model would get.</p>}
+      {status === "idle" &&
+        (idle || <p className="muted">Run it to see what a model would get.</p>)}
       {status === "pending" && <Status look={OUTCOMES.pending} />}
+      {children}
       {error && <Problem error={error} />}
       {data && <Status look={OUTCOMES[data.is_error ? "error" : "ok"]} />}
       {result && <Result value={result} />}

@@ -8,9 +8,14 @@ import { Status } from "../components/Status";
 import { Text } from "../components/Text";
 import { ask, CLIENT } from "../hub/client";
 import { hubQuery } from "../hub/queries";
-import type { Unsaved } from "../hub/types";
+import type { Notes, Unsaved } from "../hub/types";
 
-export function AddServer({ onClose }: { onClose: () => void }): ReactElement {
+interface Props {
+  onClose: () => void;
+  onSaved: (notes: Notes) => void;
+}
+
+export function AddServer({ onClose, onSaved }: Props): ReactElement {
   const [text, setText] = useState("");
   const { data: servers, error } = useQuery({
     ...hubQuery("ReadPasted", { text }),
@@ -40,14 +45,17 @@ export function AddServer({ onClose }: { onClose: () => void }): ReactElement {
         <Found
           key={JSON.stringify(server)}
           found={server}
-          onSaved={servers.length === 1 ? onClose : undefined}
+          onSaved={(notes) => {
+            onSaved(notes);
+            if (servers.length === 1) onClose();
+          }}
         />
       ))}
     </section>
   );
 }
 
-function Found({ found, onSaved }: { found: Unsaved; onSaved?: () => void }): ReactElement {
+function Found({ found, onSaved }: { found: Unsaved; onSaved: Props["onSaved"] }): ReactElement {
   const [name, setName] = useState(found.name);
   const { command, env, url, headers } = found;
   const trial = useMutation({

@@ -1,83 +1,59 @@
-import { useMutation } from "@tanstack/react-query";
-import { type FormEvent, type ReactElement, useState } from "react";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import type { ReactElement } from "react";
 
-import { Notice, Problem } from "../components/Notice";
+import { Confirm } from "../components/Confirm";
+import { Problem } from "../components/Notice";
+import { Secrets } from "../components/Secrets";
 import { ask } from "../hub/client";
+import { hubQuery } from "../hub/queries";
 import type { Notes, ServerInfo } from "../hub/types";
+import { Setting, type SettingRow } from "../settings/Setting";
+import { DefinitionForm } from "./DefinitionForm";
+
+const TIMEOUT: SettingRow = {
+  key: "timeout_seconds",
+  label: "Seconds that a call may take",
+  hint: "No limit",
+};
+const OAUTH: SettingRow[] = [
+  {
+    key: "oauth.client_id",
+    label: "OAuth client ID",
+    about: "For a provider that does not let clients register.",
+    isLong: true,
+  },
+  { key: "oauth.client_metadata_url", label: "OAuth client metadata URL", isLong: true },
+  { key: "oauth.callback_port", label: "OAuth callback port", hint: "Any" },
+];
 
 interface Props {
   server: ServerInfo;
-  onRemoved: (notes: Notes) => void;
+  onChanged: (notes: Notes) => void;
 }
 
-/** A secret can be set and replaced here, and never read. */
-export function Edit({ server: { name, secrets, url }, onRemoved }: Props): ReactElement {
-  const change = useMutation({
-    mutationFn: (perform: () => Promise<unknown>) => perform(),
-    gcTime: 0,
+export function Edit({ server: { name, secrets, url }, onChanged }: Props): ReactElement {
+  const { data: saved, error } = useQuery(hubQuery("GetDefinition", { name }));
+  const remove = useMutation({
+    mutationFn: () => ask("RemoveServer", { name }),
+    onSuccess: onChanged,
   });
-  const [isRemoving, setRemoving] = useState(false);
-  function setSecret(event: FormEvent<HTMLFormElement>): void {
-    event.preventDefault();
-    const form = event.currentTarget;
-    const [key = "", value = ""] = ["key", "value"].map((field) =>
-      String(new FormData(form).get(field)).trim(),
-    );
-    change.mutate(() => ask("SetSecret", { server: name, key, value }).then(() => form.reset()));
-  }
-  const row = (key?: string): ReactElement => (
-    <form key={key ?? ""} className="row" onSubmit={setSecret}>
-      <input
-        name="key"
-        className="field"
-        aria-label="Name of the secret"
-        placeholder={url ? "Header" : "Variable"}
-        required
-        readOnly={!!key}
-        defaultValue={key}
-      />
-      <input
-        name="value"
-        type="password"
-        className="field grow"
-        aria-label={key ? `New value of ${key}` : "Value of the secret"}
-        placeholder={key ? "In the keyring" : "Value"}
-        required
-      />
-      <button>{key ? "Replace" : "Add the secret"}</button>
-      {key && (
-        <button
-          type="button"
-          onClick={() => change.mutate(() => ask("RemoveSecret", { server: name, key }))}
-        >
-          Delete
-        </button>
-      )}
-    </form>
-  );
+  const problem = error ?? remove.error;
   return (
-    <div className="stack">
-      {[...secrets.map(row), row()]}
-      {change.error && <Problem error={change.error} />}
-      {isRemoving ? (
-        <Notice>
-          <div className="row">
-            <p className="grow">
-              Its secrets and guard rails go with it. Its calls stay on record.
-            </p>
-            <button onClick={() => setRemoving(false)}>Cancel</button>
-            <button
-              onClick={() => change.mutate(() => ask("RemoveServer", { name }).then(onRemoved))}
-            >
-              Remove now
-            </button>
-          </div>
-        </Notice>
-      ) : (
-        <p>
-          <button onClick={() => setRemoving(true)}>Remove this server…</button>
-        </p>
-      )}
+    <div className="card options">
+      {saved && <DefinitionForm name={name} saved={saved} onSaved={onChanged} />}
+      <Secrets server={name} keys={secrets} kind={url ? "Header" : "Variable"} />
+      {[TIMEOUT, ...(url ? OAUTH : [])].map((row) => (
+        <Setting key={row.key} within={["servers", name]} row={row} />
+      ))}
+      <div className="stack">
+        {problem && <Problem error={problem} />}
+        <Confirm
+          label="Remove this server…"
+          warning="Its secrets and guard rails go with it. Its calls stay on record."
+          confirmation="Remove now"
+          onConfirm={remove.mutate}
+        />
+      </div>
     </div>
   );
 }

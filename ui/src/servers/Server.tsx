@@ -30,7 +30,7 @@ interface Props {
   server: ServerInfo;
   now: number;
   onShowCalls: () => void;
-  onRemoved: (notes: Notes) => void;
+  onChanged: (notes: Notes) => void;
 }
 
 function facts(
@@ -47,7 +47,7 @@ function facts(
   return all.filter(Boolean).join(" · ");
 }
 
-export function Server({ server, now, onShowCalls, onRemoved }: Props): ReactElement {
+export function Server({ server, now, onShowCalls, onChanged }: Props): ReactElement {
   const { name, state } = server;
   const [showsLog, setShowsLog] = useState(false);
   const [isEditing, setEditing] = useState(false);
@@ -131,7 +131,7 @@ export function Server({ server, now, onShowCalls, onRemoved }: Props): ReactEle
       ) : (
         problem && <Problem error={problem} />
       )}
-      {isEditing && <Edit server={server} onRemoved={onRemoved} />}
+      {isEditing && <Edit server={server} onChanged={onChanged} />}
       {showsLog && <Log server={server} />}
     </section>
   );

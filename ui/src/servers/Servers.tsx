@@ -6,9 +6,11 @@ import { type ReactElement, useState } from "react";
 
 import { Notice, Problem } from "../components/Notice";
 import { Page } from "../components/Page";
+import { Text } from "../components/Text";
 import { term } from "../filter/terms";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
+import type { Notes } from "../hub/types";
 import { useNavigation } from "../shell/navigation";
 import { AddServer } from "./AddServer";
 import { Findings } from "./Findings";
@@ -17,7 +19,12 @@ import { Server } from "./Server";
 /** Uptime and memory change with no event, so they are read again while someone looks. */
 const MEASURE_EVERY_MS = 5000;
 
-export function Servers(): ReactElement {
+interface Props {
+  isAdding: boolean;
+  onAdding: (isAdding: boolean) => void;
+}
+
+export function Servers({ isAdding, onAdding }: Props): ReactElement {
   const go = useNavigation();
   const {
     data: servers,
@@ -30,8 +37,7 @@ export function Servers(): ReactElement {
   });
   const { data: status } = useQuery(hubQuery("GetStatus", {}));
   const diagnosis = useMutation({ mutationFn: () => ask("Diagnose", { server: null }) });
-  const [isAdding, setAdding] = useState(false);
-  const [warnings, setWarnings] = useState<string[]>([]);
+  const [said, setSaid] = useState<Notes>();
   const problem = error ?? diagnosis.error;
   return (
     <Page
@@ -42,17 +48,22 @@ export function Servers(): ReactElement {
           <button disabled={diagnosis.isPending} onClick={() => diagnosis.mutate()}>
             <Stethoscope /> {diagnosis.isPending ? "Diagnosing…" : "Diagnose"}
           </button>
-          <button className="primary" onClick={() => setAdding(true)}>
+          <button className="primary" onClick={() => onAdding(true)}>
             <Plus /> Add…
           </button>
         </>
       }
     >
       {problem && <Problem error={problem} />}
-      {warnings.map((warning) => (
+      {said && said.notes.length > 0 && (
+        <p role="status">
+          <Text>{said.notes.join(" ")}</Text>
+        </p>
+      )}
+      {said?.warnings.map((warning) => (
         <Notice key={warning}>{warning}</Notice>
       ))}
-      {isAdding && <AddServer onClose={() => setAdding(false)} />}
+      {isAdding && <AddServer onClose={() => onAdding(false)} onSaved={setSaid} />}
       {diagnosis.data && <Findings findings={diagnosis.data} onClose={() => diagnosis.reset()} />}
       {servers && (
         <div className="card">
@@ -61,7 +72,7 @@ export function Servers(): ReactElement {
               key={server.name}
               server={server}
               now={dataUpdatedAt}
-              onRemoved={(notes) => setWarnings(notes.warnings)}
+              onChanged={setSaid}
               onShowCalls={() => go.showCalls(term("server", server.name))}
             />
           ))}

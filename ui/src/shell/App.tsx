@@ -16,10 +16,13 @@ import { onPlaceWanted } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 import { Overview } from "../overview/Overview";
 import { Servers } from "../servers/Servers";
+import { Settings } from "../settings/Settings";
 import { Welcome } from "../welcome/Welcome";
 import { HubDown } from "./HubDown";
 import { type Guarding, type Navigation, Navigator, type Trial } from "./navigation";
-import { Sidebar, type View } from "./Sidebar";
+import { Palette } from "./Palette";
+import { Sidebar } from "./Sidebar";
+import type { View } from "./views";
 
 // Their editor is most of the code that the window could load.
 const MiniCc = lazy(() => import("../mini-cc/MiniCc"));
@@ -33,6 +36,8 @@ export function App(): ReactElement {
   const [selected, setSelected] = useState<number>();
   const [trial, setTrial] = useState<Trial>({ server: "mini-cc" });
   const [guarding, setGuarding] = useState<Guarding>({ server: "mini-cc" });
+  const [isAdding, setAdding] = useState(false);
+  const [showsPalette, setShowsPalette] = useState(false);
   const status = useQuery(hubQuery("GetStatus", {}));
   const calls = useCalls(filter);
 
@@ -54,6 +59,11 @@ export function App(): ReactElement {
       setView("Activity");
     };
     return {
+      show: setView,
+      addServer() {
+        setAdding(true);
+        setView("Servers");
+      },
       showCall(id) {
         setView("Activity");
         setSelected(id);
@@ -75,23 +85,33 @@ export function App(): ReactElement {
   }, []);
   useEffect(
     () =>
-      onPlaceWanted((place) =>
-        "call" in place
-          ? navigation.showCall(place.call)
-          : navigation.guard({ server: place.guard }),
-      ),
+      onPlaceWanted((place) => {
+        if (place === "clients") navigation.show("Clients");
+        else if ("call" in place) navigation.showCall(place.call);
+        else navigation.guard({ server: place.guard });
+      }),
     [navigation],
   );
+  useEffect(() => {
+    const open = (event: KeyboardEvent): void => {
+      if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      setShowsPalette(true);
+    };
+    addEventListener("keydown", open);
+    return () => removeEventListener("keydown", open);
+  }, []);
 
   function content(): ReactElement | null {
     if (status.error) return <HubDown error={status.error} />;
-    if (view === "Servers") return <Servers />;
+    if (view === "Servers") return <Servers isAdding={isAdding} onAdding={setAdding} />;
     if (view === "Overview") return <Overview />;
     if (view === "Guard rails") return <GuardRails key={guarding.server} {...guarding} />;
     if (view === "Inspector") return <Inspector trial={trial} />;
     if (view === "Clients") return <Clients />;
     if (view === "mini-cc") return <MiniCc />;
     if (view === "Audit") return <Audit />;
+    if (view === "Settings") return <Settings />;
     if (isFirstRun) return <Welcome />;
     if (!calls.rows && !calls.error) return null;
     return (
@@ -111,6 +131,7 @@ export function App(): ReactElement {
         view={view}
         onView={setView}
         onReview={(server) => navigation.guard({ server })}
+        onPalette={() => setShowsPalette(true)}
         hubIsDown={status.isError}
       />
       <main>
@@ -124,6 +145,7 @@ export function App(): ReactElement {
         <div className="view">
           <Navigator value={navigation}>
             <Suspense>{content()}</Suspense>
+            {showsPalette && <Palette onClose={() => setShowsPalette(false)} />}
           </Navigator>
         </div>
       </main>

@@ -1,17 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import {
-  Activity,
-  AppWindow,
-  ChartColumn,
-  CircleX,
-  Fence,
-  FlaskConical,
-  Power,
-  Server,
-  ShieldCheck,
-  SquareTerminal,
-  TriangleAlert,
-} from "lucide-react";
+import { CircleX, Command, Power, TriangleAlert } from "lucide-react";
 import type { ReactElement } from "react";
 
 import icon from "../../../icons/icon.svg";
@@ -19,32 +7,25 @@ import { count } from "../components/format";
 import { Status } from "../components/Status";
 import { quit } from "../hub/client";
 import { hubQuery } from "../hub/queries";
+import { type View, VIEWS } from "./views";
 
-const VIEWS = {
-  Activity,
-  Overview: ChartColumn,
-  Servers: Server,
-  "Guard rails": Fence,
-  Inspector: FlaskConical,
-  Clients: AppWindow,
-  "mini-cc": SquareTerminal,
-  Audit: ShieldCheck,
-};
-export type View = keyof typeof VIEWS;
+const SHORTCUT = navigator.platform.startsWith("Mac") ? "⌘K" : "Ctrl K";
 
 interface Props {
   view: View;
   onView: (view: View) => void;
   /** Leads to the changed tools of this server. */
   onReview: (server: string) => void;
+  onPalette: () => void;
   hubIsDown: boolean;
 }
 
-export function Sidebar({ view, onView, onReview, hubIsDown }: Props): ReactElement {
+export function Sidebar({ view, onView, onReview, onPalette, hubIsDown }: Props): ReactElement {
   const { data: servers } = useQuery(hubQuery("ListServers", { measure: false }));
   const failing = hubIsDown
     ? 0
     : (servers?.filter((server) => server.state === "failing").length ?? 0);
+  const { data: clients } = useQuery(hubQuery("ListClients", {}));
   const changed = servers?.find((server) => server.changed_tools > 0);
   return (
     <nav className="sidebar" aria-label="Views">
@@ -69,6 +50,12 @@ export function Sidebar({ view, onView, onReview, hubIsDown }: Props): ReactElem
               iconOnly
             />
           )}
+          {name === "Clients" && clients?.some(({ state }) => state === "partial") && (
+            <Status
+              look={{ icon: TriangleAlert, tone: "warn", label: "A client’s file has changed" }}
+              iconOnly
+            />
+          )}
           {name === "Servers" && failing > 0 && (
             <Status
               look={{ icon: CircleX, tone: "bad", label: `${count(failing, "server")} failing` }}
@@ -78,6 +65,17 @@ export function Sidebar({ view, onView, onReview, hubIsDown }: Props): ReactElem
         </button>
       ))}
       <div className="grow" />
+      <button
+        className="quiet"
+        title="Commands"
+        aria-keyshortcuts="Control+K Meta+K"
+        onClick={onPalette}
+      >
+        <Command /> <span className="grow name">Commands</span>{" "}
+        <kbd className="name" aria-hidden>
+          {SHORTCUT}
+        </kbd>
+      </button>
       <button
         className="quiet"
         title="Servers keep running, and calls stay on record"

@@ -1,6 +1,7 @@
 import { createContext, useContext } from "react";
 
 import type { RuleEdit } from "../hub/types";
+import type { View } from "./views";
 
 /** A call to make again, or a tool to try. */
 export interface Trial {
@@ -17,6 +18,8 @@ export interface Guarding {
 
 /** How one view leads to another. */
 export interface Navigation {
+  show: (view: View) => void;
+  addServer: () => void;
   showCall: (id: number) => void;
   showCalls: (query: string) => void;
   /** Adds a term to the filter. */

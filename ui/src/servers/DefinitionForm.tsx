@@ -1,0 +1,105 @@
+import { useMutation } from "@tanstack/react-query";
+import { Fragment, type ReactElement, useId, useState } from "react";
+
+import { readLines, readPairs, writePairs } from "../components/lines";
+import { Problem } from "../components/Notice";
+import { ask } from "../hub/client";
+import type { Definition, Notes } from "../hub/types";
+
+type Key = "name" | keyof Definition;
+
+const ROWS: Record<Key, { label: string; hint?: string; hasLines?: true }> = {
+  name: { label: "Name" },
+  command: { label: "Command" },
+  args: { label: "Arguments", hint: "One to a line", hasLines: true },
+  env: { label: "Variables", hint: "NAME=value, one to a line", hasLines: true },
+  cwd: { label: "Folder", hint: "The client’s" },
+  url: { label: "URL" },
+  headers: { label: "Headers", hint: "NAME=value, one to a line", hasLines: true },
+};
+
+interface Props {
+  name: string;
+  saved: Definition;
+  onSaved: (notes: Notes) => void;
+}
+
+export function DefinitionForm({ name, saved, onSaved }: Props): ReactElement {
+  const id = useId();
+  const [edits, setEdits] = useState<Partial<Record<Key, string>>>({});
+  const shown: Record<Key, string> = {
+    name,
+    command: saved.command,
+    args: saved.args.join("\n"),
+    env: writePairs(saved.env),
+    cwd: saved.cwd ?? "",
+    url: saved.url ?? "",
+    headers: writePairs(saved.headers),
+    ...edits,
+  };
+  const save = useMutation({
+    gcTime: 0,
+    async mutationFn(): Promise<Notes> {
+      // What was not touched goes back as it came, even if lines cannot hold it.
+      const definition: Definition = {
+        command: shown.command.trim(),
+        args: edits.args === undefined ? saved.args : readLines(edits.args),
+        env: edits.env === undefined ? saved.env : readPairs(edits.env),
+        cwd: shown.cwd.trim() || null,
+        url: saved.url && shown.url.trim(),
+        headers: edits.headers === undefined ? saved.headers : readPairs(edits.headers),
+      };
+      const edited = await ask("EditServer", { name, definition });
+      const to = shown.name.trim();
+      if (to === name) return edited;
+      const { notes, warnings } = await ask("RenameServer", { name, to });
+      return { notes: [...edited.notes, ...notes], warnings: [...edited.warnings, ...warnings] };
+    },
+    onSuccess(notes) {
+      setEdits({});
+      onSaved(notes);
+    },
+  });
+  const keys: Key[] = saved.url
+    ? ["name", "url", "headers"]
+    : ["name", "command", "args", "env", "cwd"];
+  return (
+    <form
+      className="form"
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.mutate();
+      }}
+    >
+      {keys.map((key) => {
+        const { label, hint, hasLines } = ROWS[key];
+        const Control = hasLines ? "textarea" : "input";
+        return (
+          <Fragment key={key}>
+            <label htmlFor={id + key}>{label}</label>
+            <Control
+              id={id + key}
+              className="field"
+              aria-label={label}
+              placeholder={hint}
+              spellCheck={false}
+              rows={hasLines && Math.min(10, shown[key].split("\n").length + 1)}
+              value={shown[key]}
+              onChange={({ target }) => setEdits({ ...edits, [key]: target.value })}
+            />
+          </Fragment>
+        );
+      })}
+      <span />
+      <div className="stack">
+        {save.error && <Problem error={save.error} />}
+        <div className="row">
+          <button className="primary" disabled={save.isPending || Object.keys(edits).length === 0}>
+            Save changes
+          </button>
+          <span className="muted">A token that you type here goes to the keyring.</span>
+        </div>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,38 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ReactElement } from "react";
+
+import { Field, Folders, Lines, Pairs, Toggle } from "../components/Options";
+import { hubQuery } from "../hub/queries";
+
+export interface SettingRow {
+  /** Dotted, as in config.toml. */
+  key: string;
+  label: string;
+  about?: string;
+  /** What holds while it is empty. */
+  hint?: string;
+  isLong?: true;
+  /** Otherwise a switch or a single value, whichever it has. */
+  kind?: "folders" | "lines" | "pairs";
+}
+
+/** Gives `null` for one that is not set, and nothing until the settings have come. */
+export function useSetting(path: string[]): unknown {
+  const { data } = useQuery(hubQuery("GetSettings", {}));
+  const step = (table: unknown, key: string): unknown =>
+    (table as Record<string, unknown> | null)?.[key] ?? null;
+  return data && path.reduce(step, data);
+}
+
+export function Setting(props: { row: SettingRow; within?: string[] }): ReactElement | null {
+  const { key, kind, hint = "", isLong, ...text } = props.row;
+  const path = [...(props.within ?? []), ...key.split(".")];
+  const value = useSetting(path);
+  const common = { path, placeholder: hint, ...text };
+  if (value === undefined) return null;
+  if (typeof value === "boolean") return <Toggle path={path} value={value} {...text} />;
+  if (kind === "folders") return <Folders path={path} value={value as string[]} {...text} />;
+  if (kind === "lines") return <Lines {...common} value={value as string[]} />;
+  if (kind === "pairs") return <Pairs {...common} value={value as Record<string, string>} />;
+  return <Field {...common} isLong={isLong} value={value as string | number | null} />;
+}
