@@ -212,11 +212,10 @@ fn screenshots() {
         window.shows("[aria-label='Add a server'] code", "Documents");
         window.type_into("Name", "-2");
         window.press("Start it");
-        window.click("//*[@aria-label='github']//button[.='Edit']");
-        window.shows("main", "It has");
-        window.script("document.querySelector('.page').scrollTop = 0");
         shoot("servers-add", "It has");
         window.press("Close");
+        window.click("//*[@aria-label='github']//button[.='Edit']");
+        window.shows("main", "Save changes");
         window.script("document.querySelector('[aria-label=github]').scrollIntoView()");
         shoot("servers-edit", "Save changes");
         window.press("Diagnose");
