@@ -1,6 +1,7 @@
 //! SQL on a database in memory. A table that it lacks is looked for among the folder's files.
 
 mod csv_table;
+mod math;
 #[cfg(test)]
 mod tests;
 
@@ -21,7 +22,8 @@ pub fn run(
     out: &mut impl Write,
     notes: &mut impl Write,
 ) -> Result<(), String> {
-    let db = Connection::open_in_memory().map_err(|error| error.to_string())?;
+    let db = Connection::open_in_memory().map_err(message)?;
+    math::add_to(&db).map_err(message)?;
     let (mut statements, mut number, mut has_printed) = (Batch::new(&db, source), 1, false);
     let mut sought = Vec::new();
     loop {
