@@ -1,4 +1,6 @@
-//! The app's place on the desktop: starting at login, and whether anything shows its tray icon.
+//! The app's place on the desktop: starting at login, the Dock, and what Linux desktops lack.
+
+use std::path::Path;
 
 use api::{Code, Error, Result};
 use tauri::plugin::TauriPlugin;
@@ -31,11 +33,40 @@ pub fn is_login_launch(arguments: impl IntoIterator<Item = String>) -> bool {
 }
 
 pub fn set_start_at_login(app: &AppHandle, wanted: bool) -> Result<()> {
+    if wanted && std::env::current_exe().is_ok_and(|program| is_fleeting(&program)) {
+        let cause = "MCP Tray runs from a place that will be gone at the next login.";
+        return Err(Error::invalid(cause, "Move it to Applications, and open it from there."));
+    }
     let changed = if wanted { app.autolaunch().enable() } else { app.autolaunch().disable() };
     changed.map_err(|error| {
         let cause = format!("Cannot change what starts at login: {error}.");
         Error::new(Code::FileAccess, cause, "Change it in the system's settings.")
     })
+}
+
+/// macOS runs a downloaded app from a random path until it is moved, or else from its disk image.
+fn is_fleeting(program: &Path) -> bool {
+    program.iter().any(|part| part == "AppTranslocation")
+        || program.starts_with("/Volumes/MCP Tray")
+}
+
+#[cfg(target_os = "macos")]
+pub fn show_in_dock(app: &AppHandle, shown: bool) {
+    use tauri::ActivationPolicy::{Accessory, Regular};
+    let _ = app.set_activation_policy(if shown { Regular } else { Accessory });
+}
+
+#[cfg(not(target_os = "macos"))]
+pub fn show_in_dock(_: &AppHandle, _: bool) {}
+
+/// With NVIDIA's driver, WebKitGTK's DMA-BUF renderer paints nothing. Call it before any thread starts.
+#[allow(unsafe_code)]
+pub fn avoid_blank_window() {
+    const SWITCH: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
+    if Path::new("/sys/module/nvidia").exists() && std::env::var_os(SWITCH).is_none() {
+        // SAFETY: there is no other thread yet that could read the environment.
+        unsafe { std::env::set_var(SWITCH, "1") }
+    }
 }
 
 /// Making an icon succeeds even where nothing shows it, as on stock GNOME.
@@ -53,4 +84,14 @@ pub async fn has_tray() -> bool {
 #[cfg(not(target_os = "linux"))]
 pub async fn has_tray() -> bool {
     true
+}
+
+#[test]
+fn only_an_app_that_was_moved_may_start_at_login() {
+    let folders =
+        ["/private/var/folders/x/T/AppTranslocation/1/d", "/Volumes/MCP Tray", "/Applications"];
+    assert_eq!(
+        folders.map(|it| is_fleeting(&Path::new(it).join("MCP Tray.app"))),
+        [true, true, false]
+    );
 }

@@ -14,7 +14,11 @@ mod window;
 use tauri::{Manager, RunEvent};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let app = tauri::Builder::default()
+    // First, so that servers do not inherit what is set for the window.
+    let hub = hub::Hub::new();
+    desktop::avoid_blank_window();
+    #[allow(unused_mut, reason = "only macOS changes it")]
+    let mut app = tauri::Builder::default()
         .plugin(tauri_plugin_single_instance::init(|app, arguments, _| {
             if !desktop::is_login_launch(arguments) {
                 window::show(app, None);
@@ -38,8 +42,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             commands::quit
         ])
         .on_window_event(window::on_event)
-        .setup(|app| {
-            app.manage(hub::Hub::new()?);
+        .setup(move |app| {
+            app.manage(hub?);
             tauri::async_runtime::spawn(hub::observe(
                 app.handle().clone(),
                 tray::create(app.handle())?,
@@ -50,11 +54,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             Ok(())
         })
         .build(tauri::generate_context!())?;
-    app.run(|_, event| {
+    #[cfg(target_os = "macos")]
+    app.set_activation_policy(tauri::ActivationPolicy::Accessory);
+    app.run(|_app, event| match event {
         // Closing the window leaves the tray. Quit exits with a code.
-        if let RunEvent::ExitRequested { code: None, api, .. } = event {
-            api.prevent_exit();
-        }
+        RunEvent::ExitRequested { code: None, api, .. } => api.prevent_exit(),
+        // There, opening the app again starts no second process.
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => window::show(_app, None),
+        _ => {}
     });
     Ok(())
 }

@@ -20,6 +20,8 @@ use crate::menu::{Action, Health, Item, Menu, Snapshot};
 use crate::window::Place;
 use crate::{notices, window};
 
+/// macOS takes only the shape, and colours it to suit the menu bar.
+const IS_TEMPLATE: bool = cfg!(target_os = "macos");
 const RECENT_CALLS: u32 = 5;
 /// A menu that is rebuilt more often cannot be used while calls stream in.
 const PAUSE: Duration = Duration::from_millis(400);
@@ -46,6 +48,7 @@ impl Tray {
 pub fn create(app: &AppHandle) -> tauri::Result<Tray> {
     let icon = TrayIconBuilder::new()
         .icon(image(Health::Good)?)
+        .icon_as_template(IS_TEMPLATE)
         // On Linux an icon that starts without a menu never gets one.
         .menu(&tauri::menu::Menu::new(app)?)
         .on_menu_event(|app, event| {
@@ -127,7 +130,7 @@ fn display(app: &AppHandle, icon: &TrayIcon, menu: &Menu) -> tauri::Result<()> {
     }
     icon.set_menu(Some(native))?;
     icon.set_tooltip(Some(format!("MCP Tray: {}", menu.headline)))?;
-    icon.set_icon(Some(image(menu.health)?))
+    icon.set_icon_with_as_template(Some(image(menu.health)?), IS_TEMPLATE)
 }
 
 fn native_item(app: &AppHandle, item: &Item) -> tauri::Result<Box<dyn IsMenuItem<Wry>>> {
@@ -153,6 +156,11 @@ fn native_item(app: &AppHandle, item: &Item) -> tauri::Result<Box<dyn IsMenuItem
 
 fn image(health: Health) -> tauri::Result<Image<'static>> {
     Image::from_bytes(match health {
+        Health::Good if IS_TEMPLATE => include_bytes!("../../icons/menu-bar/good.png"),
+        Health::NeedsAttention if IS_TEMPLATE => {
+            include_bytes!("../../icons/menu-bar/attention.png")
+        }
+        Health::Off if IS_TEMPLATE => include_bytes!("../../icons/menu-bar/off.png"),
         Health::Good => include_bytes!("../../icons/tray-good.png"),
         Health::NeedsAttention => include_bytes!("../../icons/tray-attention.png"),
         Health::Off => include_bytes!("../../icons/tray-off.png"),

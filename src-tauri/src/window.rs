@@ -56,6 +56,7 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
     static TOLD: Once = Once::new();
     if let WindowEvent::Destroyed = event {
         slots::abandon_all();
+        desktop::show_in_dock(window.app_handle(), false);
         let app = window.app_handle().clone();
         // The plugin saves when the app quits, which one that runs until logout never does.
         let _ = app.save_window_state(REMEMBERED);
@@ -75,11 +76,12 @@ fn raise_or_create(app: &AppHandle) -> tauri::Result<()> {
         return window.unminimize().and_then(|()| window.set_focus());
     }
     *made += 1;
+    desktop::show_in_dock(app, true);
     WebviewWindowBuilder::new(app, format!("main-{made}"), WebviewUrl::default())
         .title("MCP Tray")
         .initialization_script(format!("window.LANGUAGE = {:?};", crate::language::tag()))
         .inner_size(1180.0, 740.0)
         .min_inner_size(760.0, 460.0)
         .build()
-        .map(drop)
+        .and_then(|window| window.set_focus())
 }

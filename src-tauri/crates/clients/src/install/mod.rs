@@ -18,6 +18,7 @@ use crate::render::{Field, New};
 use crate::sections::{Place, Section, add_entry, check_written};
 use crate::{Record, Setting};
 
+const MACOS_ASKS_AGAIN: &str = "macOS will ask again before a server uses Documents or controls another app, this time in the name of MCP Tray.";
 pub const UNKNOWN_SERVER: &str = "No saved server has its name.";
 
 #[derive(Clone, Copy)]
@@ -145,6 +146,9 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
             Reversal::of(original, text, &splices, &written, tokens),
         );
         plan.text = Some(written);
+    }
+    if cfg!(target_os = "macos") && plan.entries.iter().any(|it| it.action == EntryAction::Wrap) {
+        plan.warnings.push(MACOS_ASKS_AGAIN.into());
     }
     if !setting.client.allows_comments && !document.is_strict_json() {
         plan.warnings.push(format!(
