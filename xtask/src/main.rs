@@ -1,5 +1,6 @@
-//! `cargo xtask run`, `test` and `bench`. Each first installs whatever it lacks.
+//! `cargo xtask run`, `test`, `cross` and `bench`. Each first installs whatever it lacks.
 
+mod cross;
 mod setup;
 mod shell;
 
@@ -7,13 +8,14 @@ use anyhow::{Result, bail};
 
 use crate::shell::{cargo, command, npm, program, run, target};
 
-const USAGE: &str = "Usage: cargo xtask run | test [FILTER] | bench [NAME]";
+const USAGE: &str = "Usage: cargo xtask run | test [FILTER] | cross | bench [NAME]";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.split_first() {
         Some((task, [])) if task == "run" => open_app(),
         Some((task, filter)) if task == "test" => test(filter),
+        Some((task, [])) if task == "cross" => check_other_systems(),
         Some((task, names)) if task == "bench" => bench(names),
         _ => bail!(USAGE),
     }
@@ -50,7 +52,14 @@ fn test(filter: &[String]) -> Result<()> {
     }
     // The end-to-end tests launch the programs, which `cargo test` would not build for them.
     run(&mut cargo(&["build", "--locked", "--workspace", "--all-targets"]))?;
-    run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast", "--"]).args(filter))
+    run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast", "--"]).args(filter))?;
+    if filter.is_empty() && cross::IS_POSSIBLE { cross::check() } else { Ok(()) }
+}
+
+fn check_other_systems() -> Result<()> {
+    setup::for_building()?;
+    run(&mut npm(&["run", "build"]))?;
+    cross::check()
 }
 
 fn lint() -> Result<()> {

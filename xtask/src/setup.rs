@@ -92,7 +92,7 @@ fn when_changed(manifest: &str, folder: &Path, install: impl FnOnce() -> Result<
     Ok(())
 }
 
-fn system_packages(packages: &[&str]) -> Result<()> {
+pub fn system_packages(packages: &[&str]) -> Result<()> {
     if !cfg!(target_os = "linux") {
         return Ok(());
     }
