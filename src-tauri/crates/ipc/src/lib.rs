@@ -4,8 +4,11 @@ mod client;
 mod lines;
 mod outbox;
 #[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+#[cfg(all(test, not(windows)))]
+#[path = "windows/names.rs"]
+mod windows_names;
 
 pub use client::{HubClient, Replies, hub_lost};
 pub use lines::{Line, Lines};

@@ -1,12 +1,14 @@
 //! The hub's socket is a Unix socket in a folder that only the user can enter.
 
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-use std::path::PathBuf;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
 
 use api::Home;
 use rustix::fs::FileType;
+use tempfile::TempDir;
 use tokio::net::unix::pipe;
 use tokio::net::{UnixListener, UnixStream};
 
@@ -39,14 +41,27 @@ fn link(stream: UnixStream) -> Link {
     Link::new(Box::new(reader), Box::new(writer))
 }
 
-/// A socket address holds about 100 bytes. Linux reaches a longer path through an open folder.
-fn address(home: &Home) -> io::Result<(PathBuf, Option<File>)> {
+/// A socket whose path is too long for an address is reached through a link to its folder. The
+/// link lies in a private folder with a short path, which goes when it is dropped.
+fn address(home: &Home) -> io::Result<(PathBuf, Option<TempDir>)> {
     let direct = home.run().join(SOCKET);
-    if direct.as_os_str().len() < 100 || !cfg!(target_os = "linux") {
+    if fits_an_address(&direct) {
         return Ok((direct, None));
     }
-    let folder = File::open(home.run())?;
-    Ok((format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd()).into(), Some(folder)))
+    // Not TMPDIR, which may be long too.
+    let mut builder = tempfile::Builder::new();
+    let folder = builder
+        .prefix("mcp-tray-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir_in("/tmp")?;
+    let link = folder.path().join("run");
+    symlink(home.run(), &link)?;
+    Ok((link.join(SOCKET), Some(folder)))
+}
+
+/// macOS has room for 104 bytes with the closing null, and Linux for four more.
+fn fits_an_address(path: &Path) -> bool {
+    path.as_os_str().len() < 104
 }
 
 /// This process's stdin and stdout. Pipes and sockets are polled directly, because tokio's own
@@ -69,4 +84,22 @@ fn polled(fd: BorrowedFd) -> Option<File> {
     }
     rustix::io::ioctl_fionbio(fd, true).ok()?;
     fd.try_clone_to_owned().ok().map(File::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_socket_is_in_the_data_folder_however_long_its_path() {
+        let folder = tempfile::tempdir().unwrap();
+        for length in (1..120).chain([255]) {
+            let home = Home::create(&folder.path().join("x".repeat(length))).unwrap();
+            let mut listener = Listener::bind(&home).unwrap();
+            connect(&home).await.unwrap().send(&length).await.unwrap();
+            let heard = listener.accept().await.unwrap().lines.next().await;
+            assert!(heard == Some(crate::Line::Whole(format!("{length}\n").into())));
+            assert!(home.run().join(SOCKET).exists());
+        }
+    }
 }
