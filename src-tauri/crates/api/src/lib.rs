@@ -17,6 +17,7 @@ mod statistics;
 pub mod text;
 #[cfg(test)]
 mod typescript;
+mod windowless;
 
 pub use caller::{Caller, Environment};
 pub use calls::{CallDetail, CallId, CallRecord, CallSummary, Mark, Outcome};
@@ -35,6 +36,7 @@ pub use log::{Change, ExportFormat, Flaw, Saving, Suggestion, Verdict};
 pub use mini_cc::{Confinement, Finding, Language, LanguageInfo, MiniCcInfo};
 pub use servers::{Control, Definition, MINI_CC, ServerInfo, ServerState, Unsaved};
 pub use statistics::{Figures, News, Overview, Timeline};
+pub use windowless::windowless;
 
 /// This program's version. The newer of two programs runs the hub.
 pub fn version() -> semver::Version {

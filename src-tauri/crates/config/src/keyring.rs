@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -35,13 +35,14 @@ pub struct Keyring {
     cache: Mutex<HashMap<SecretId, String>>,
     /// Session buses that callers were on, latest first. Clients strip the variable.
     buses: Mutex<Vec<String>>,
+    turn: Mutex<()>,
 }
 
 impl Keyring {
     pub fn new(home: &Home, masker: SharedMasker) -> Self {
         let recorded = std::fs::read_to_string(buses_file(home)).unwrap_or_default();
         let buses = Mutex::new(recorded.lines().map(str::to_owned).collect());
-        Self { home: home.clone(), masker, cache: Mutex::default(), buses }
+        Self { home: home.clone(), masker, cache: Mutex::default(), buses, turn: Mutex::default() }
     }
 
     /// Notes how to reach the keyring of a program with `env`. Returns whether that is news.
@@ -121,9 +122,11 @@ impl Keyring {
             return Ok(HashMap::new());
         }
         let (ids, actions): (Vec<_>, Vec<_>) = actions.into_iter().unzip();
-        let account = |id: &SecretId| format!("{}/{}/{}", self.home.key(), id.server, id.key);
-        let request: Vec<_> = ids.iter().map(account).zip(actions).collect();
+        let accounts = ids.iter().map(|id| account(&self.home.key(), id, cfg!(windows)));
+        let request: Vec<_> = accounts.zip(actions).collect();
 
+        // There a long secret is several items, and a read must not see half of a write.
+        let _turn = cfg!(windows).then(|| self.turn.lock());
         let buses = self.buses.lock().clone();
         let mut report = self.ask_helper(buses.first(), &request);
         for bus in buses.iter().skip(1) {
@@ -144,7 +147,7 @@ impl Keyring {
     fn ask_helper(&self, bus: Option<&String>, request: &[(String, Action)]) -> Report {
         let broke =
             |error: &dyn std::error::Error| Failure::Absent(format!("its helper failed: {error}"));
-        let mut helper = Command::new(self.home.program())
+        let mut helper = api::windowless(self.home.program())
             .arg(keyring_helper::COMMAND)
             .envs(bus.map(|address| (BUS_VARIABLE, address)))
             .stdin(Stdio::piped())
@@ -171,6 +174,13 @@ impl Keyring {
     }
 }
 
+/// An item's name. Where the store ignores case, capitals are marked to keep servers apart.
+fn account(home_key: &str, id: &SecretId, store_ignores_case: bool) -> String {
+    let mark = |c: char| (store_ignores_case && (c.is_uppercase() || c == '^')).then_some('^');
+    let server: String = id.server.chars().flat_map(|c| mark(c).into_iter().chain([c])).collect();
+    format!("{home_key}/{server}/{}", id.key)
+}
+
 fn buses_file(home: &Home) -> PathBuf {
     home.run().join("session-buses")
 }
@@ -189,5 +199,17 @@ impl From<Failure> for Error {
                 "On Linux, start one such as GNOME Keyring, KWallet or KeePassXC, then try again from that desktop session.",
             ),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn capitals_are_marked_only_for_a_store_that_ignores_case() {
+        let id = SecretId::new("Git^hub", "TOKEN");
+        assert_eq!(account("0a1b", &id, false), "0a1b/Git^hub/TOKEN");
+        assert_eq!(account("0a1b", &id, true), "0a1b/^Git^^hub/TOKEN");
     }
 }

@@ -72,6 +72,10 @@ fn classify(error: keyring::Error) -> Failure {
     match (keyring::Entry::store_status(), error) {
         (Err(no_store), _) => Failure::Absent(no_store.to_string()),
         (_, keyring::Error::NoStorageAccess(refusal)) => Failure::Locked(refusal.to_string()),
+        // A Mac always has a Keychain. This is a prompt that was refused, or could not be shown.
+        (_, keyring::Error::PlatformFailure(refusal)) if cfg!(target_os = "macos") => {
+            Failure::Locked(refusal.to_string())
+        }
         (_, other) => Failure::Absent(other.to_string()),
     }
 }

@@ -1,7 +1,7 @@
 //! OAuth for each remote server: its tokens, and the sign-in that may be under way.
 
 use std::collections::HashMap;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::{Arc, Weak};
 
 use api::{Caller, Environment, Error, Result};
@@ -120,14 +120,17 @@ pub async fn begin(hub: Arc<Hub>, caller: Caller, name: String) -> Result<String
 /// The address is shown too, in case no browser opens.
 pub fn open_browser(url: &str, env: &Environment) {
     let chosen = env.get("BROWSER").map(|browser| {
-        let mut command = Command::new(browser);
+        let mut command = api::windowless(browser);
         command.arg(url);
         command
     });
     for mut command in chosen.into_iter().chain(open::commands(url)) {
+        // On Windows the address is passed in a variable.
+        let own: Environment =
+            command.get_envs().filter_map(|(name, value)| Some((name, value?))).collect();
         command
             .env_clear()
-            .envs(env.iter())
+            .envs(env.iter().chain(own.iter()))
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null());

@@ -131,7 +131,7 @@ impl Interpreter {
         if !is_trusted(program, setup) {
             return None;
         }
-        let mut command = tokio::process::Command::new(program);
+        let mut command = tokio::process::Command::from(api::windowless(program));
         command.args(traits(language).probe).current_dir(program.ancestors().last()?);
         command.env_clear().envs(setup.env.only(PROBE_VARIABLES).iter());
         // A shim's `#!/usr/bin/env bash` must not find something that code has left on PATH.

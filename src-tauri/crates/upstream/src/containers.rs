@@ -1,7 +1,7 @@
 //! A container belongs to its engine and not to our tree, so it is labelled and stopped by name.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use api::Environment;
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,9 @@ const VARIABLES: &[&str] = &[
     "DOCKER_CONFIG",
     "XDG_RUNTIME_DIR",
     "USERPROFILE",
+    "APPDATA",
+    "PROGRAMDATA",
+    "SYSTEMROOT",
 ];
 
 #[derive(Serialize, Deserialize)]
@@ -40,7 +43,7 @@ impl Engine {
 
     pub fn stop(&self, tag: &str) {
         let ask = |args: &[&str]| {
-            Command::new(&self.program)
+            api::windowless(&self.program)
                 .args(args)
                 .env_clear()
                 .envs(self.env.iter())
