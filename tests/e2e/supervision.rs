@@ -13,6 +13,12 @@ fn strays(peer: &mut Peer) -> Vec<u64> {
     pids
 }
 
+fn warden_of(hub: u64) -> u64 {
+    let mut pgrep = std::process::Command::new("pgrep");
+    let found = pgrep.args(["--parent", &hub.to_string(), "--full", "tree-warden"]).output();
+    String::from_utf8(found.unwrap().stdout).unwrap().trim().parse().unwrap()
+}
+
 fn begin_and_be_seen(world: &World, peer: &mut Peer, tool: &str) -> u64 {
     let id = peer.begin_call(tool, json!({}));
     until("the server to see the call", || world.witnessed().contains(tool));
@@ -61,6 +67,27 @@ fn connect_outlives_a_killed_hub_and_the_next_hub_clears_up() {
     assert_eq!(world.witnessed().matches("freeze").count(), 1);
     assert_eq!(outcomes(&world, "tool:freeze"), ["interrupted"]);
     assert_eq!(world.log("tool:echo")[0]["client"], "test");
+}
+
+#[test]
+fn a_killed_hubs_servers_end_with_no_other_hub_and_failing_that_with_the_next() {
+    for kills_warden in [false, true] {
+        let world = World::bare().with_fixture();
+        let mut peer = world.connect("fx");
+        let pids = strays(&mut peer);
+        begin_and_be_seen(&world, &mut peer, "freeze");
+        let hub = world.hub_pid();
+        if kills_warden {
+            kill(warden_of(hub));
+        }
+        kill(hub);
+        if kills_warden {
+            assert!(pids.iter().copied().all(is_alive));
+            world.ok(&["hub", "start"]);
+        }
+        until("the tree to end", || !pids.iter().copied().any(is_alive));
+        assert_eq!(world.json(&["hub", "status"])["running"], kills_warden);
+    }
 }
 
 #[test]

@@ -26,6 +26,7 @@ const TEST_PACKAGES: &[&str] = &[
     "python3",
     "python3-venv",
     "openssl",
+    "procps",
     "ruby",
     "golang-go",
 ];

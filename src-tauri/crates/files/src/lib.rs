@@ -1,11 +1,16 @@
 //! Reading, replacing and watching files that people and other programs edit too.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use api::{Context, Result};
 use notify::{RecursiveMode, Watcher};
+use tempfile::TempPath;
 
 /// A file's text, or `None` if there is no such file.
 pub fn read_if_present(path: &Path) -> Result<Option<String>> {
@@ -22,22 +27,33 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
 }
 
 pub fn replace_with(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Result<()>) -> Result<()> {
+    write_beside(path, fill, platform::put_in_place)
+}
+
+/// Like [`replace_with`], for a program that may be running.
+pub fn replace_program(
+    path: &Path,
+    fill: impl FnOnce(&mut fs::File) -> io::Result<()>,
+) -> Result<()> {
+    write_beside(path, fill, platform::put_program_in_place)
+}
+
+fn write_beside(
+    path: &Path,
+    fill: impl FnOnce(&mut fs::File) -> io::Result<()>,
+    put_in_place: fn(TempPath, &Path) -> io::Result<()>,
+) -> Result<()> {
     let write = || {
         let target = link_target(path);
         let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
         fs::create_dir_all(folder)?;
         let mut fresh = tempfile::Builder::new().prefix(".mcp-tray").tempfile_in(folder)?;
         if let Ok(old) = fs::metadata(&target) {
-            #[cfg(unix)]
-            {
-                use std::os::unix::fs::{MetadataExt, fchown};
-                // Only root may give a file away, and only root needs to.
-                let _ = fchown(fresh.as_file(), Some(old.uid()), Some(old.gid()));
-            }
+            platform::keep_owner(fresh.as_file(), &old);
             fresh.as_file().set_permissions(old.permissions())?;
         }
         fill(fresh.as_file_mut())?;
-        fresh.into_temp_path().persist(target).map_err(io::Error::from)
+        put_in_place(fresh.into_temp_path(), &target)
     };
     write().on_file("write", path)
 }
@@ -45,9 +61,12 @@ pub fn replace_with(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Result<
 /// Opens a file to read and write, making it private if it is new.
 pub fn open_private(path: &Path) -> io::Result<fs::File> {
     let mut options = fs::File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.read(true).write(true).create(true).truncate(false).open(path)
+    platform::make_private(&mut options)
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
 }
 
 /// Where `path` leads, even if nothing is there yet.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use api::{Code, Context, Error, Home, Result};
 use ipc::Listener;
 use tokio::time::{sleep, timeout};
+use upstream::warden::Warden;
 
 use crate::dispatch::dispatch;
 use crate::state::{Hub, Stage};
@@ -22,6 +23,7 @@ pub struct Server {
     hub: Arc<Hub>,
     listener: Listener,
     _watch: Option<files::Watch>,
+    _warden: Option<Warden>,
     _lock: File,
 }
 
@@ -30,6 +32,8 @@ impl Server {
         let lock = take_lock(&home).await?;
         upstream::raise_descriptor_limit();
         upstream::end_leftovers(&home);
+        // Without it, what a killed hub leaves waits for the next hub.
+        let _warden = Warden::start(&home).ok();
         let hub = Hub::open(home.clone())?;
         let listener = Listener::bind(&home).on_file("listen in", &home.run())?;
         let pid_file = home.pid_file();
@@ -43,11 +47,11 @@ impl Server {
             // Nobody could reach a hub whose data folder has been deleted.
             if pid_file.exists() { watcher.reload_config() } else { watcher.stop() }
         });
-        Ok(Self { hub, listener, _watch: watch.ok(), _lock: lock })
+        Ok(Self { hub, listener, _watch: watch.ok(), _warden, _lock: lock })
     }
 
     pub async fn run(self) {
-        let Self { hub, mut listener, _watch, _lock } = self;
+        let Self { hub, mut listener, _watch, _warden, _lock } = self;
         let mut stopping = std::pin::pin!(async {
             tokio::select! {
                 () = hub.reached(Stage::Stopping) => {}

@@ -213,6 +213,8 @@ Examples:
 
     #[command(name = config::keyring_helper::COMMAND, hide = true)]
     KeyringHelper,
+    #[command(name = upstream::warden::COMMAND, hide = true)]
+    TreeWarden { notes: PathBuf, tag_prefix: String },
     #[command(name = sandbox::KEEPER_COMMAND, hide = true)]
     SandboxKeeper,
     #[command(name = sandbox::PROBE_COMMAND, hide = true)]

@@ -14,6 +14,10 @@ use tokio::runtime::Builder;
 use crate::cli::{Cli, Command, HubCommand};
 use crate::output::Output;
 
+// The name and the reasons that privacy prompts show, since the hub runs from outside any bundle.
+#[cfg(target_os = "macos")]
+embed_plist::embed_info_plist!("../Info.plist");
+
 fn main() -> ExitCode {
     let Cli { command, json } = Cli::from_arguments();
     let output = Output { json };
@@ -34,6 +38,10 @@ fn run(command: Command, output: Output) -> Result<ExitCode> {
                 .map(succeed)
                 .map_err(|error| helper_failed(&error));
         }
+        Command::TreeWarden { notes, tag_prefix } => {
+            upstream::warden::run(&notes, &tag_prefix);
+            return Ok(ExitCode::SUCCESS);
+        }
         Command::SandboxKeeper => {
             return sandbox::keep().map(succeed).map_err(|error| helper_failed(&error));
         }
@@ -52,7 +60,10 @@ fn run(command: Command, output: Output) -> Result<ExitCode> {
             });
         }
         Command::Engine { engine, file } => return Ok(engines::run(&engine, &file)),
-        Command::Hub(HubCommand::Run) => Builder::new_multi_thread(),
+        Command::Hub(HubCommand::Run) => {
+            upstream::settle_daemon();
+            Builder::new_multi_thread()
+        }
         _ => Builder::new_current_thread(),
     };
     let runtime =

@@ -2,13 +2,13 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 use api::requests::{Ask, Request};
 use api::{Code, Context, Error, Home, Result};
 use ipc::{HubClient, Replies};
 use serde::de::DeserializeOwned;
+use upstream::Daemon;
 
 /// All that the hub needs. Whatever else its starter has, tokens included, is not the hub's.
 const HUB_VARIABLES: &[&str] = &[
@@ -21,7 +21,6 @@ const HUB_VARIABLES: &[&str] = &[
     "DBUS_SESSION_BUS_ADDRESS",
     "SYSTEMROOT",
     "USERPROFILE",
-    "PATHEXT",
     "TEMP",
 ];
 
@@ -45,9 +44,7 @@ impl Remote {
             Err(error) if matches!(error.code, Code::HubUnavailable | Code::HubOutdated) => {}
             answered => return answered,
         }
-        let path = self.client.home.run().join("start.lock");
-        let turn = files::open_private(&path).on_file("open", &path)?;
-        turn.lock().on_file("lock", &path)?;
+        let turn = take_turn(&self.client.home, "start.lock")?;
         if !self.client.is_running().await {
             self.start_hub()?;
         }
@@ -58,27 +55,25 @@ impl Remote {
     /// Returns once the hub has reported that it listens, or why it cannot.
     fn start_hub(&self) -> Result<()> {
         let HubClient { home, caller } = &self.client;
-        let log = File::options().append(true).create(true).open(home.hub_log());
-        let mut command = Command::new(home.program());
-        command.args(["hub", "run"]).current_dir(home.root());
-        command
-            .env_clear()
-            .envs(caller.env.only(HUB_VARIABLES).iter())
-            .env(Home::VARIABLE, home.root());
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(log.map_or(Stdio::null(), Stdio::from));
-        upstream::daemonize(&mut command);
-        let mut hub = command.spawn().on_file("run", &home.program())?;
+        let (program, mut env) = (home.program(), caller.env.only(HUB_VARIABLES));
+        env.set(Home::VARIABLE, home.root());
+        let stderr = File::options().append(true).create(true).open(home.hub_log()).ok();
+        let hub =
+            Daemon { program: &program, args: &["hub", "run"], env, cwd: home.root(), stderr };
         let mut report = String::new();
-        let read = hub.stdout.take().map(|stdout| BufReader::new(stdout).read_line(&mut report));
-        let _ = (read, hub.try_wait());
+        let _ = BufReader::new(hub.start().on_file("run", &program)?).read_line(&mut report);
         serde_json::from_str(&report).unwrap_or_else(|_| {
             let fix = format!("{} may say why.", home.hub_log().display());
             Err(Error::new(Code::HubUnavailable, "The MCP Tray hub ended as it started.", fix))
         })
     }
+}
+
+/// Waits for other programs that do the same thing, and keeps them waiting until it is dropped.
+fn take_turn(home: &Home, lock: &str) -> Result<File> {
+    let path = home.run().join(lock);
+    let turn = files::open_private(&path).on_file("open", &path)?;
+    turn.lock().on_file("lock", &path).map(|()| turn)
 }
 
 /// Keeps the data folder's copy of this program at least as new as this one. Clients and the hub
@@ -103,7 +98,11 @@ fn refresh_program(home: &Home) -> Result<()> {
     if own == copy || is_current() {
         return Ok(());
     }
-    files::replace_with(&copy, |file| {
+    let _turn = take_turn(home, "program.lock")?;
+    if is_current() {
+        return Ok(());
+    }
+    files::replace_program(&copy, |file| {
         let mut source = File::open(&own)?;
         std::io::copy(&mut source, file)?;
         file.set_permissions(source.metadata()?.permissions())?;

@@ -2,16 +2,24 @@
 //! their whole trees.
 
 mod containers;
+mod daemon;
 mod locate;
-#[cfg_attr(unix, path = "unix.rs")]
-#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 mod process;
+mod processes;
 mod server_log;
 mod tree;
+pub mod warden;
+#[cfg(all(test, not(windows)))]
+#[path = "windows/conventions.rs"]
+mod windows_conventions;
 
-pub use locate::{locate, login_shell_path};
-pub use platform::{daemonize, raise_descriptor_limit};
+pub use daemon::Daemon;
+pub use locate::locate;
+pub use platform::{login_shell_path, raise_descriptor_limit, settle_daemon};
 pub use process::{Exit, Launch, Process};
+pub use processes::memory_of_trees;
 pub use server_log::ServerLog;
-pub use tree::{end_leftovers, memory_of_trees};
+pub use tree::end_leftovers;

@@ -11,7 +11,7 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::containers::Engine;
-use crate::tree::{TREE_VARIABLE, Tree};
+use crate::tree::Tree;
 use crate::{ServerLog, locate, platform};
 
 /// How long output may trail a server's exit, when its children hold the pipe open.
@@ -55,23 +55,16 @@ impl Process {
         let program = locate(&launch.command, &mut launch.env, &launch.cwd).await?;
         let mut tree = Tree::new(home);
         tree.engine = Engine::label(&program, &mut launch.args, &launch.env, &tree.tag);
-        // There, Python's pipes default to a legacy code page.
-        if cfg!(windows)
-            && launch.env.get("PYTHONUTF8").or(launch.env.get("PYTHONIOENCODING")).is_none()
-        {
-            launch.env.set("PYTHONUTF8", "1");
-        }
+        platform::add_default_variables(&mut launch.env);
         let mut command = Command::new(&program);
         command.args(&launch.args).current_dir(&launch.cwd);
-        command.env_clear().envs(launch.env.iter()).env(TREE_VARIABLE, &tree.tag);
+        command.env_clear().envs(launch.env.iter());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        platform::lead_group(command.as_std_mut());
-        let mut child = command
-            .spawn()
+        let mut child = tree
+            .spawn(&mut command)
             .map_err(|error| failed(format!("Cannot start {}: {error}.", program.display())))?;
 
         let pid = child.id().expect("it has not been waited for");
-        tree.set_leader(pid);
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {

@@ -97,6 +97,7 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Set { key, value } => servers::set_option(hub, output, key, Some(value)).await,
         Command::Unset { key } => servers::set_option(hub, output, key, None).await,
         Command::KeyringHelper
+        | Command::TreeWarden { .. }
         | Command::SandboxKeeper
         | Command::SandboxProbe { .. }
         | Command::SandboxServer { .. }
