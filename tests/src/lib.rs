@@ -4,6 +4,7 @@
 
 mod bus;
 mod display;
+mod patience;
 mod peer;
 mod tray;
 mod window;
@@ -11,34 +12,14 @@ mod world;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::time::{Duration, Instant};
 
 pub use bus::Bus;
+use patience::PATIENCE;
+pub use patience::{eventually, until};
 pub use peer::Peer;
 pub use tray::Tray;
 pub use window::Window;
 pub use world::{Ran, World};
-
-/// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(40);
-
-/// Tries until `attempt` gives something.
-#[track_caller]
-pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        if let Some(value) = attempt() {
-            return value;
-        }
-        assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
-
-#[track_caller]
-pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
-    eventually(what, || holds().then_some(()));
-}
 
 /// A client for loopback, to which no status is an error.
 pub fn http() -> ureq::Agent {

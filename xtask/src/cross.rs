@@ -5,8 +5,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::setup;
 use crate::shell::{cargo, command, output, root, run, target};
+use crate::{setup, wine};
 
 pub const WINDOWS: &str = "x86_64-pc-windows-gnu";
 const MACOS: &str = "aarch64-apple-darwin";
@@ -27,7 +27,7 @@ pub fn check() -> Result<()> {
         let everything = ["--workspace", "--all-targets", "--", "-D", "warnings"];
         run(toolchain.cargo("clippy", system)?.args(everything))?;
     }
-    Ok(())
+    wine::test(&toolchain)
 }
 
 /// Apart from the native build, which another compiler or other variables would invalidate.

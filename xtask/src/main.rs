@@ -3,6 +3,7 @@
 mod cross;
 mod setup;
 mod shell;
+mod wine;
 
 use anyhow::{Result, bail};
 
