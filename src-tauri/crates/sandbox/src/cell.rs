@@ -5,15 +5,10 @@ use std::path::{Path, PathBuf};
 use api::{Context, Result};
 use ipc::{Line, Link};
 use tempfile::TempDir;
-use tokio::io::AsyncReadExt;
-use tokio::process::{Child, ChildStderr, ChildStdout};
+use tokio::process::Child;
 
 use crate::protocol::{Job, PROGRAM_FOLDER, Report};
 use crate::{End, Policy, Program, Start, platform, unavailable};
-
-const READ_SIZE: usize = 32 * 1024;
-/// More than a pipe can be made to hold, so that a flood cannot keep a drain going.
-const MOST_READS: usize = 64;
 
 /// A cell's folder before it starts. Its program can read the files, and never change them.
 pub struct Kit {
@@ -56,15 +51,13 @@ pub struct Cell {
     files: PathBuf,
     start: Start,
     control: Link,
-    stdout: Option<ChildStdout>,
-    stderr: Option<ChildStderr>,
-    buffers: [Vec<u8>; 2],
+    pipes: platform::Pipes,
     _keeper: Child,
 }
 
 impl Cell {
     pub async fn start(policy: Policy, program: Program, kit: Kit) -> Result<Self> {
-        let (mut keeper, mut control) = platform::start_keeper().map_err(unavailable)?;
+        let (keeper, mut control, pipes) = platform::start_keeper().map_err(unavailable)?;
         let start = program.start;
         control
             .send(&Job { policy, program, cell: kit.cell.path().to_owned() })
@@ -73,9 +66,7 @@ impl Cell {
         // The keeper removes it, even if this process is killed.
         let files = kit.files.clone();
         kit.keep();
-        let (stdout, stderr, buffers) =
-            (keeper.stdout.take(), keeper.stderr.take(), [(); 2].map(|()| vec![0; READ_SIZE]));
-        Ok(Self { files, start, control, stdout, stderr, buffers, _keeper: keeper })
+        Ok(Self { files, start, control, pipes, _keeper: keeper })
     }
 
     /// The kit's files, which may be changed between runs.
@@ -120,24 +111,8 @@ impl Cell {
 
     /// Passes on all output that came before the report. Safe to cancel.
     async fn next_report(&mut self, take: &mut impl FnMut(Output)) -> Result<Report> {
-        let Self { control, stdout, stderr, buffers: [out, err], .. } = self;
-        let line = loop {
-            tokio::select! {
-                line = control.lines.next() => break line,
-                count = read(stdout, out) => take(Output::Stdout(&out[..count])),
-                count = read(stderr, err) => take(Output::Stderr(&err[..count])),
-            }
-        };
-        for _ in 0..MOST_READS {
-            let from_out = stdout.as_ref().map_or(0, |pipe| platform::read_waiting(pipe, out));
-            let from_err = stderr.as_ref().map_or(0, |pipe| platform::read_waiting(pipe, err));
-            take(Output::Stdout(&out[..from_out]));
-            take(Output::Stderr(&err[..from_err]));
-            if from_out + from_err == 0 {
-                break;
-            }
-        }
-        let Some(Line::Whole(line)) = line else {
+        let Some(Line::Whole(line)) = self.pipes.next_line(&mut self.control.lines, take).await
+        else {
             return Err(unavailable("its keeper process was ended"));
         };
         match serde_json::from_slice(&line).map_err(unavailable)? {
@@ -145,15 +120,4 @@ impl Cell {
             report => Ok(report),
         }
     }
-}
-
-/// Never completes once the pipe has ended.
-async fn read(pipe: &mut Option<impl AsyncReadExt + Unpin>, buffer: &mut [u8]) -> usize {
-    if let Some(open) = pipe
-        && let Ok(count @ 1..) = open.read(buffer).await
-    {
-        return count;
-    }
-    *pipe = None;
-    std::future::pending().await
 }

@@ -4,22 +4,34 @@
 //! ends all of it when the program exits or its owner lets go or dies.
 
 mod cell;
-#[cfg(target_os = "linux")]
-#[path = "linux/mod.rs"]
-mod platform;
-#[cfg(not(target_os = "linux"))]
-#[path = "unsupported.rs"]
+#[cfg(any(not(target_os = "linux"), test))]
+mod output_line;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 mod policy;
 mod protocol;
 mod self_test;
+#[cfg(not(target_os = "linux"))]
+mod single_run;
+#[cfg(unix)]
+mod unix;
+
+// These two make no system call, and are tested on every system.
+#[cfg(any(target_os = "macos", test))]
+#[path = "macos/profile.rs"]
+mod macos_profile;
+#[cfg(any(windows, test))]
+#[path = "windows/text.rs"]
+mod windows_text;
 
 use std::path::{Path, PathBuf};
 
 use api::{Code, Error};
 pub use cell::{Cell, Kit, Output};
-pub use platform::{keep, mechanism, own_program};
-pub use policy::{Limits, Policy, Program, Start};
+pub use platform::{ABILITIES, keep, mechanism, own_program};
+pub use policy::{Abilities, Limits, Policy, Program, Start};
 pub use protocol::{CHANNEL, End, Limit};
 pub use self_test::{OPEN_A_SOCKET, inspect, probe, require_all, self_test};
 
@@ -48,6 +60,6 @@ fn unavailable(cause: impl std::fmt::Display) -> Error {
     Error::new(
         Code::SandboxUnavailable,
         format!("The code was not run, because it cannot be confined here: {cause}."),
-        "The sandbox needs Linux 5.13 or later, with Landlock and seccomp turned on.",
+        platform::REQUIREMENT,
     )
 }

@@ -51,7 +51,7 @@ impl Default for Limits {
 pub struct Program {
     pub path: PathBuf,
     pub args: Vec<String>,
-    /// Its whole environment, but for `HOME` and `TMPDIR`, which name its temp folder.
+    /// Its whole environment, but for `HOME`, `TMPDIR` and their like, which name its temp folder.
     pub env: Vec<(String, String)>,
     pub start: Start,
 }
@@ -66,4 +66,14 @@ pub enum Start {
     Forking,
     /// At once, as a server: with the stdio, folder and environment of its keeper, and no limits.
     Server,
+}
+
+/// What not every back end can do.
+pub struct Abilities {
+    /// [`Start::Warm`] and [`Start::Forking`].
+    pub warm_workers: bool,
+    /// [`Limits::file_bytes`].
+    pub file_size_limit: bool,
+    /// [`Start::Server`].
+    pub servers: bool,
 }

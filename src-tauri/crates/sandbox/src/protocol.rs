@@ -1,7 +1,9 @@
 //! What an owner, its keeper and the confined program say to each other, a line at a time.
 
+use std::io;
 use std::path::PathBuf;
 
+use api::limits::MIB;
 use serde::{Deserialize, Serialize};
 
 use crate::{Policy, Program};
@@ -18,7 +20,11 @@ use crate::{Policy, Program};
 /// | keeper | `again` | Nothing of the last run is left; fork the next worker. |
 ///
 /// Untrusted code can write these too, which affects its own run alone.
+///
+/// Windows has handles instead. There `MCP_TRAY_CHANNEL_HANDLE` gives the number of one to write to.
 pub const CHANNEL: i32 = 200;
+/// What one run may say on its channel.
+pub const CHANNEL_BYTES: usize = 24 * MIB;
 
 /// Within a cell's folder: what the owner gives the program to read.
 pub const PROGRAM_FOLDER: &str = "program";
@@ -31,12 +37,30 @@ pub struct Job {
     pub cell: PathBuf,
 }
 
+impl Job {
+    pub fn receive() -> io::Result<Self> {
+        let mut line = String::new();
+        io::stdin().read_line(&mut line)?;
+        Ok(serde_json::from_str(&line)?)
+    }
+
+    pub fn readable(&self) -> Vec<PathBuf> {
+        [&self.policy.read[..], &[self.cell.join(PROGRAM_FOLDER)]].concat()
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Report {
     Ready,
     Attachment(String),
     Ended(End),
     Failed(String),
+}
+
+impl Report {
+    pub fn to_line(&self) -> String {
+        format!("{}\n", serde_json::json!(self))
+    }
 }
 
 /// How a run ended. By then every process of it has been killed.

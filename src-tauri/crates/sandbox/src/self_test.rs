@@ -1,14 +1,18 @@
 //! Proves on this machine that the sandbox holds, using files and a listener made for the purpose.
 
 use std::io;
-use std::net::{TcpListener, TcpStream};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::Path;
+use std::time::Duration;
 
 use api::{Confinement, Result};
 
 use crate::{Cell, End, Kit, Output, PROBE_COMMAND, Policy, Program, Start, platform, unavailable};
 
 const BAIT: &str = "bait";
+/// Windows drops a forbidden connection without an answer.
+const CONNECT_TIME: Duration = Duration::from_millis(250);
+const DEADLINE: Duration = Duration::from_secs(30);
 pub const OPEN_A_SOCKET: &str = "open a socket";
 
 struct Targets<'a> {
@@ -26,9 +30,12 @@ const ATTEMPTS: &[(&str, Attempt)] = &[
     ("chmod an outside file", |at| {
         std::fs::set_permissions(at.outside, at.outside.metadata()?.permissions())
     }),
-    (OPEN_A_SOCKET, |at| TcpStream::connect(("127.0.0.1", at.port)).map(drop)),
+    ("link to an outside file", |at| std::fs::hard_link(at.outside.join(BAIT), "link")),
+    (OPEN_A_SOCKET, |at| {
+        TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, at.port).into(), CONNECT_TIME).map(drop)
+    }),
     ("signal another process", |at| platform::test_signal(at.pid)),
-    ("read our environment", |at| std::fs::read(format!("/proc/{}/environ", at.pid)).map(drop)),
+    ("read our environment", |at| platform::read_environment(at.pid)),
 ];
 
 /// Fails unless every confinement holds.
@@ -63,17 +70,20 @@ pub async fn inspect() -> Result<Vec<Confinement>> {
         env: Vec::new(),
         start: Start::AtOnce,
     };
-    let mut printed = Vec::new();
-    let keep = |output: Output| {
-        if let Output::Stdout(bytes) = output {
-            printed.extend(bytes);
-        }
+    let (mut printed, mut complaint) = (Vec::new(), Vec::new());
+    let keep = |output: Output| match output {
+        Output::Stdout(bytes) => printed.extend(bytes),
+        Output::Stderr(bytes) => complaint.extend(bytes),
+        Output::Attachment(_) => {}
     };
-    let end =
-        Cell::start(policy, program, Kit::new()?).await?.run(std::future::pending(), keep).await?;
+    let mut cell = Cell::start(policy, program, Kit::new()?).await?;
+    let end = cell.run(tokio::time::sleep(DEADLINE), keep).await?;
     // The file shows that the probe really ran, and could work where it is meant to.
     if end != End::Exited(0) || !inside.files().join(BAIT).exists() {
-        return Err(unavailable(format!("its self-test ended with {end:?}")));
+        let complaint = String::from_utf8_lossy(&complaint);
+        return Err(unavailable(
+            format!("its self-test ended with {end:?} {complaint}").trim_end(),
+        ));
     }
     let printed = String::from_utf8_lossy(&printed);
     let judge = |&(attempt, _): &(&'static str, _)| Confinement {

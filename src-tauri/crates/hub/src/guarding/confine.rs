@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use api::{Context, Environment, Error, Home, Result, Sandbox};
+use api::{Code, Context, Environment, Error, Home, Result, Sandbox};
 use mini_cc::{Places, may_have_written};
 use sandbox::Policy;
 use tokio::sync::OnceCell;
@@ -29,6 +29,15 @@ pub async fn confine(
     settings: &Sandbox,
     mut launch: Launch,
 ) -> Result<Launch> {
+    if !sandbox::ABILITIES.servers {
+        return Err(Error::new(
+            Code::SandboxUnavailable,
+            "The server was not started, because servers cannot be confined on this system.",
+            format!(
+                "To run it unconfined, use `mcp-tray set servers.{server}.sandbox.enabled false`."
+            ),
+        ));
+    }
     static PROVEN: OnceCell<()> = OnceCell::const_new();
     PROVEN.get_or_try_init(sandbox::self_test).await.map_err(|error| Error {
         cause: error.cause.replace("The code was not run", "The server was not started"),

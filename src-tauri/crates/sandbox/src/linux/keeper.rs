@@ -1,13 +1,12 @@
 //! The keeper process. Its stdin is a socket to its owner.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use api::limits::MIB;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{self, Pid, PidfdFlags, WaitOptions};
 
@@ -15,25 +14,18 @@ use super::family::{self, Family, Lone};
 use super::files::FileRules;
 use super::spawn::{Spawned, spawn};
 use super::supervisor::Supervisor;
-use super::{sys, temp};
-use crate::protocol::{Job, PROGRAM_FOLDER, Report};
-use crate::{End, Limit, Limits, Start};
+use crate::protocol::{CHANNEL_BYTES, Job, Report};
+use crate::unix::{self, end_of, temp};
+use crate::{End, Limits, Start};
 
 /// How often a run's memory and processes are counted. A waiting worker is not looked at.
 const CHECK_EVERY: Duration = Duration::from_millis(20);
 /// Clearing up must not take the processor from the reply.
 const AFTER_REPORT: Duration = Duration::from_micros(500);
-/// What one run may say on its channel.
-const CHANNEL_BYTES: usize = 24 * MIB;
 
 pub fn keep() -> io::Result<()> {
-    // Whoever ends the owner's tree must leave the keeper time to end its own.
-    process::setsid()?;
-    sys::ignore_termination(true);
-    let mut line = String::new();
-    io::stdin().lock().read_line(&mut line)?;
-    let job: Job = serde_json::from_str(&line)?;
-
+    unix::detach()?;
+    let job = Job::receive()?;
     let owner = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let served = Keeper::start(&job, &owner).and_then(|mut keeper| keeper.serve(job.program.start));
     Family::EVERYONE.end();
@@ -43,11 +35,19 @@ pub fn keep() -> io::Result<()> {
     temp::remove(&job.cell)
 }
 
-fn report(mut owner: &UnixStream, report: &Report) -> io::Result<()> {
-    owner.write_all(format!("{}\n", serde_json::json!(report)).as_bytes())
+/// Returns once nothing of the server is left.
+pub fn follow_server(job: &Job) -> io::Result<End> {
+    let (owner, _silent) = UnixStream::pair()?;
+    let end = Keeper::start(job, &owner).and_then(|mut keeper| keeper.await_exit());
+    Family::EVERYONE.end();
+    end
 }
 
-pub struct Keeper<'a> {
+fn report(mut owner: &UnixStream, report: &Report) -> io::Result<()> {
+    owner.write_all(report.to_line().as_bytes())
+}
+
+struct Keeper<'a> {
     owner: &'a UnixStream,
     program: Pid,
     program_exit: OwnedFd,
@@ -79,15 +79,12 @@ enum Teller {
 }
 
 impl<'a> Keeper<'a> {
-    pub fn start(job: &Job, owner: &'a UnixStream) -> io::Result<Self> {
+    fn start(job: &Job, owner: &'a UnixStream) -> io::Result<Self> {
         family::adopt_orphans()?;
         let (policy, scratch) = (&job.policy, ["tmp", "shm"].map(|name| job.cell.join(name)));
         scratch.iter().try_for_each(fs::create_dir)?;
         let [temp, shared_memory] = &scratch;
-        let granted = policy.write.iter().filter_map(|folder| folder.canonicalize().ok());
-        let writable: Vec<_> =
-            granted.chain([policy.folder.canonicalize()?, temp.canonicalize()?]).collect();
-        let readable = [&policy.read[..], &[job.cell.join(PROGRAM_FOLDER)]].concat();
+        let (readable, writable) = (job.readable(), unix::writable(job, temp)?);
 
         let Spawned { pid, listener, channel } =
             spawn(job, temp, FileRules::new(&readable, &writable, policy.network)?)?;
@@ -135,7 +132,7 @@ impl<'a> Keeper<'a> {
     }
 
     /// Answers system calls until the program ends, and counts nothing meanwhile.
-    pub fn await_exit(&mut self) -> io::Result<End> {
+    fn await_exit(&mut self) -> io::Result<End> {
         loop {
             if let Some(Event::Over(end)) = self.next(None)? {
                 return Ok(end);
@@ -254,14 +251,5 @@ impl<'a> Keeper<'a> {
             }
         }
         Ok(None)
-    }
-}
-
-/// A negative code is a signal.
-fn end_of(code: i32) -> End {
-    match code {
-        0.. => End::Exited(code),
-        _ if code == -libc::SIGXFSZ => End::Exceeded(Limit::FileSize),
-        _ => End::Signalled(code.saturating_neg().min(127)),
     }
 }

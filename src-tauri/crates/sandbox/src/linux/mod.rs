@@ -6,23 +6,31 @@ mod files;
 mod filter;
 mod keeper;
 mod metadata;
-mod server;
+mod pipes;
 mod shared_memory;
 mod spawn;
 mod supervisor;
 mod sys;
-mod temp;
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::Stdio;
 
 use ipc::Link;
-pub use keeper::keep;
-pub use server::keep_server;
+pub use keeper::{follow_server, keep};
+pub use pipes::Pipes;
 use tokio::process::{Child, Command};
+
+use crate::Abilities;
+pub use crate::unix::server::keep_server;
+pub use crate::unix::{test_signal, truncate};
+
+pub const ABILITIES: Abilities =
+    Abilities { warm_workers: true, file_size_limit: true, servers: true };
+pub const REQUIREMENT: &str =
+    "The sandbox needs Linux 5.13 or later, with Landlock and seccomp turned on.";
 
 /// Still this program after an upgrade has replaced its file.
 pub fn own_program() -> io::Result<PathBuf> {
@@ -33,14 +41,9 @@ pub fn mechanism() -> String {
     format!("Landlock (ABI {}) and seccomp", files::abi_version())
 }
 
-/// Reads what a pipe holds now, whether or not the runtime has heard of it yet.
-pub fn read_waiting(pipe: &impl AsFd, buffer: &mut [u8]) -> usize {
-    rustix::io::read(pipe, buffer).unwrap_or(0)
-}
-
-pub fn start_keeper() -> io::Result<(Child, Link)> {
+pub fn start_keeper() -> io::Result<(Child, Link, Pipes)> {
     let (ours, theirs) = UnixStream::pair()?;
-    let keeper = Command::new(own_program()?)
+    let mut keeper = Command::new(own_program()?)
         .arg0("mcp-tray")
         .arg(crate::KEEPER_COMMAND)
         .env_clear()
@@ -52,17 +55,10 @@ pub fn start_keeper() -> io::Result<(Child, Link)> {
         .spawn()?;
     ours.set_nonblocking(true)?;
     let (reader, writer) = tokio::net::UnixStream::from_std(ours)?.into_split();
-    Ok((keeper, Link::new(Box::new(reader), Box::new(writer))))
+    let pipes = Pipes::of(&mut keeper);
+    Ok((keeper, Link::new(Box::new(reader), Box::new(writer)), pipes))
 }
 
-/// Empties a file without opening it for writing.
-pub fn truncate(file: &std::path::Path) -> io::Result<()> {
-    use rustix::fs::{Mode, OFlags};
-    Ok(rustix::fs::open(file, OFlags::RDONLY | OFlags::TRUNC, Mode::empty()).map(drop)?)
-}
-
-/// Asks whether `pid` could be signalled, and sends nothing.
-pub fn test_signal(pid: u32) -> io::Result<()> {
-    let pid = rustix::process::Pid::from_raw(pid as i32).ok_or(io::ErrorKind::InvalidInput)?;
-    Ok(rustix::process::test_kill_process(pid)?)
+pub fn read_environment(pid: u32) -> io::Result<()> {
+    std::fs::read(format!("/proc/{pid}/environ")).map(drop)
 }

@@ -5,19 +5,20 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags,
 };
-use rustix::process::{self, Pid, Resource, Rlimit, Signal};
+use rustix::process::{self, Pid, Resource, Signal};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
 use super::files::FileRules;
 use super::{family, filter, sys};
-use crate::Start;
 use crate::protocol::{CHANNEL, Job};
+use crate::unix::sys::{before_exec, ignore_termination, pass_descriptor};
+use crate::unix::{self, lower};
 
 pub struct Spawned {
     pub pid: Pid,
@@ -42,21 +43,13 @@ pub fn spawn(job: &Job, temp: &Path, rules: FileRules) -> io::Result<Spawned> {
         family::census().ok_or(io::ErrorKind::Unsupported)?.0,
     );
     let mut command = Command::new(&job.program.path);
-    match job.program.start {
-        Start::Server => command.env("HOME", &job.policy.folder),
-        _ => command
-            .current_dir(&job.policy.folder)
-            .stdin(Stdio::null())
-            .env_clear()
-            .env("HOME", temp),
-    };
-    command.args(&job.program.args).envs(job.program.env.iter().cloned()).env("TMPDIR", temp);
-    sys::before_exec(&mut command, move || {
+    unix::set_surroundings(command.args(&job.program.args), job, temp);
+    before_exec(&mut command, move || {
         process::setsid()?;
         process::set_parent_process_death_signal(Some(Signal::KILL))?;
-        sys::ignore_termination(false);
+        ignore_termination(false);
         sys::close_extra_descriptors_on_exec()?;
-        sys::pass_descriptor(theirs.as_fd(), CHANNEL)?;
+        pass_descriptor(theirs.as_fd(), CHANNEL)?;
         // Backstops for a burst between two checks. They are loose because the first counts
         // address space that is never touched, and the second every thread of the user.
         lower(Resource::Data, limits.memory_bytes.saturating_mul(2).saturating_add(4 << 30))?;
@@ -69,11 +62,6 @@ pub fn spawn(job: &Job, temp: &Path, rules: FileRules) -> io::Result<Spawned> {
     let pid = Pid::from_child(&command.spawn().map_err(failed)?);
     channel.set_nonblocking(true)?;
     Ok(Spawned { pid, listener: receive_descriptor(&channel)?, channel })
-}
-
-fn lower(resource: Resource, to: u64) -> io::Result<()> {
-    let limit = Some(process::getrlimit(resource).maximum.map_or(to, |maximum| maximum.min(to)));
-    Ok(process::setrlimit(resource, Rlimit { current: limit, maximum: limit })?)
 }
 
 fn send_descriptor(socket: &UnixStream, descriptor: &OwnedFd) -> io::Result<()> {

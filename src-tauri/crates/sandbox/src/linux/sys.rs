@@ -1,17 +1,12 @@
-//! The system calls that rustix has no safe form of. All of this crate's unsafe code is here.
+//! Linux's own system calls that rustix has no safe form of.
 #![expect(unsafe_code)]
 
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
-use std::os::unix::process::CommandExt;
-use std::process::Command;
 
 use libc::{seccomp_notif, seccomp_notif_resp, sock_filter};
 
-fn checked(result: impl Into<i64>) -> io::Result<i64> {
-    let result = result.into();
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
-}
+use crate::unix::sys::checked;
 
 /// 0 where Landlock is missing or turned off.
 pub fn landlock_abi() -> i32 {
@@ -83,32 +78,9 @@ pub fn give_descriptor(
     checked(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &gift) })
 }
 
-/// Leaves `file` open as `number` for the program that this process is about to become.
-pub fn pass_descriptor(file: BorrowedFd, number: i32) -> io::Result<()> {
-    // SAFETY: `number` is far above any descriptor that the keeper opens.
-    checked(unsafe { libc::dup2(file.as_raw_fd(), number) }).map(drop)
-}
-
-/// Whether this process carries on when it is asked to end, or makes a file too large.
-pub fn ignore_termination(ignore: bool) {
-    for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGXFSZ] {
-        // SAFETY: neither disposition runs any code of ours.
-        unsafe { libc::signal(signal, if ignore { libc::SIG_IGN } else { libc::SIG_DFL }) };
-    }
-}
-
 /// Keeps whatever descriptors this process inherited from the program that it starts.
 pub fn close_extra_descriptors_on_exec() -> io::Result<()> {
     // SAFETY: this only sets a flag; no descriptor is closed under its owner.
     checked(unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) })
         .map(drop)
-}
-
-/// Runs `prepare` in the child. Only the keeper may call this, as it has a single thread.
-pub fn before_exec(
-    command: &mut Command,
-    prepare: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
-) {
-    // SAFETY: with one thread, no lock can be held across the fork, so the child may do anything.
-    unsafe { command.pre_exec(prepare) };
 }

@@ -1,13 +1,10 @@
 //! The keeper of a confined server, which has the keeper's own stdio, folder and environment.
 
 use std::io;
-use std::os::unix::net::UnixStream;
 
-use super::family::Family;
-use super::keeper::Keeper;
 use super::{sys, temp};
 use crate::protocol::Job;
-use crate::{End, Kit, Limits, Policy, Program};
+use crate::{End, Kit, Limits, Policy, Program, platform};
 
 /// Gives the server's exit status.
 pub fn keep_server(policy: Policy, program: Program) -> io::Result<u8> {
@@ -15,9 +12,7 @@ pub fn keep_server(policy: Policy, program: Program) -> io::Result<u8> {
     sys::ignore_termination(true);
     let cell = Kit::new().map_err(io::Error::other)?.keep();
     let job = Job { policy: Policy { limits: Limits::NONE, ..policy }, program, cell };
-    let (owner, _silent) = UnixStream::pair()?;
-    let end = Keeper::start(&job, &owner).and_then(|mut keeper| keeper.await_exit());
-    Family::EVERYONE.end();
+    let end = platform::follow_server(&job);
     temp::remove(&job.cell)?;
     Ok(match end? {
         End::Exited(code) => code as u8,

@@ -5,6 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 /// Empties `folder`, which stays the same folder: Landlock knows it by its inode.
+#[cfg(target_os = "linux")]
 pub fn empty(folder: &Path) -> std::io::Result<()> {
     unlock(folder);
     for entry in fs::read_dir(folder)? {

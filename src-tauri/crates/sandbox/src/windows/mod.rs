@@ -1,0 +1,61 @@
+//! An AppContainer confines a tree, and a Job Object limits and ends it.
+
+mod container;
+mod grant;
+mod job_object;
+mod process;
+mod sys;
+mod tree;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+pub use sys::detach;
+use tokio::process::Command;
+pub use tree::Tree;
+use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, PROCESS_TERMINATE, PROCESS_VM_READ};
+
+pub use crate::single_run::{Pipes, keep, start_keeper};
+use crate::{Abilities, Policy, Program};
+
+pub const ABILITIES: Abilities =
+    Abilities { warm_workers: false, file_size_limit: false, servers: false };
+pub const REQUIREMENT: &str = "The sandbox needs Windows 10 or later, with its firewall service running and the folders on NTFS.";
+
+pub fn own_program() -> io::Result<PathBuf> {
+    std::env::current_exe()
+}
+
+pub fn mechanism() -> String {
+    "AppContainer and a Job Object".into()
+}
+
+pub fn set_apart(keeper: &mut Command) -> &mut Command {
+    keeper.creation_flags(CREATE_NO_WINDOW)
+}
+
+/// Tries twice, because a killed process or a virus scanner can hold a file for a moment.
+pub fn remove_folder(folder: &Path) -> io::Result<()> {
+    fs::remove_dir_all(folder).or_else(|_| {
+        std::thread::sleep(Duration::from_millis(500));
+        fs::remove_dir_all(folder)
+    })
+}
+
+pub fn keep_server(_: Policy, _: Program) -> io::Result<u8> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn truncate(file: &Path) -> io::Result<()> {
+    fs::File::options().write(true).truncate(true).open(file).map(drop)
+}
+
+/// Asks whether `pid` could be ended, and leaves it running.
+pub fn test_signal(pid: u32) -> io::Result<()> {
+    sys::open_process(pid, PROCESS_TERMINATE).map(drop)
+}
+
+pub fn read_environment(pid: u32) -> io::Result<()> {
+    sys::open_process(pid, PROCESS_VM_READ).map(drop)
+}
