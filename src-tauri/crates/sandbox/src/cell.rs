@@ -66,7 +66,11 @@ impl Cell {
         // The keeper removes it, even if this process is killed.
         let files = kit.files.clone();
         kit.keep();
-        Ok(Self { files, start, control, pipes, _keeper: keeper })
+        let mut cell = Self { files, start, control, pipes, _keeper: keeper };
+        if platform::REPORTS_START {
+            cell.ready().await?;
+        }
+        Ok(cell)
     }
 
     /// The kit's files, which may be changed between runs.

@@ -14,6 +14,8 @@ use crate::platform::{self, Tree};
 use crate::protocol::{CHANNEL_BYTES, Job, Report};
 use crate::{End, Output, output_line};
 
+/// Setting a tree up can take long, and must not count towards its run's time.
+pub const REPORTS_START: bool = true;
 const POLL_EVERY: Duration = Duration::from_millis(5);
 /// The pipes end with the tree, unless a process has escaped with one.
 const DRAIN_TIME: Duration = Duration::from_secs(2);
@@ -68,6 +70,7 @@ fn follow(job: &Job) -> io::Result<End> {
     let (said, channel) = io::pipe()?;
     // Before any thread, because macOS forks here.
     let mut tree = Tree::start(job, Streams { stdout, stderr, channel })?;
+    send(&Report::Ready.to_line())?;
 
     let owner = thread::spawn(|| io::copy(&mut io::stdin(), &mut io::sink()));
     let (reading, all_read) = mpsc::channel::<()>();

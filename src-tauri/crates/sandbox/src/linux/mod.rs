@@ -29,6 +29,7 @@ pub use crate::unix::{test_signal, truncate};
 
 pub const ABILITIES: Abilities =
     Abilities { warm_workers: true, file_size_limit: true, servers: true };
+pub const REPORTS_START: bool = false;
 pub const REQUIREMENT: &str =
     "The sandbox needs Linux 5.13 or later, with Landlock and seccomp turned on.";
 

@@ -12,7 +12,7 @@ use tokio::process::Command;
 pub use tree::{Tree, follow_server};
 
 use crate::Abilities;
-pub use crate::single_run::{Pipes, keep, start_keeper};
+pub use crate::single_run::{Pipes, REPORTS_START, keep, start_keeper};
 pub use crate::unix::server::keep_server;
 pub use crate::unix::temp::remove as remove_folder;
 pub use crate::unix::{detach, test_signal, truncate};

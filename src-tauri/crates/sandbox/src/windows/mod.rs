@@ -16,7 +16,7 @@ use tokio::process::Command;
 pub use tree::Tree;
 use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, PROCESS_TERMINATE, PROCESS_VM_READ};
 
-pub use crate::single_run::{Pipes, keep, start_keeper};
+pub use crate::single_run::{Pipes, REPORTS_START, keep, start_keeper};
 use crate::{Abilities, Policy, Program};
 
 pub const ABILITIES: Abilities =
