@@ -24,7 +24,7 @@ impl Container {
     /// Takes the first free name, so that what a killed keeper has left is deleted by the next.
     pub fn create() -> io::Result<Self> {
         // Another user's lock cannot even be opened.
-        let claim = |name: String| Some((Lock::take(&name, 0).ok()??, name));
+        let claim = |name: String| Some((Lock::take(&format!(r"Global\{name}"), 0).ok()??, name));
         let free = (0..MOST_AT_ONCE).map(|number| format!("mcp-tray.run.{number}")).find_map(claim);
         let (lock, name) = free.ok_or_else(|| io::Error::other("no AppContainer is free"))?;
         let (id, title, mut sid) = (wide(&name), wide("MCP Tray sandbox"), ptr::null_mut());

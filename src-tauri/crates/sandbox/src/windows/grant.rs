@@ -35,18 +35,19 @@ pub const WRITE: u32 = READ | FILE_GENERIC_WRITE | DELETE;
 const ALL_APPLICATION_PACKAGES: &str = "S-1-15-2-1";
 
 /// The capability that gives a container `rights` to `path`. `None` if it needs none.
-pub fn grant(path: &Path, rights: u32) -> io::Result<Option<Sid>> {
+pub fn grant(path: &Path, rights: u32) -> io::Result<Option<String>> {
     let file = open(path, READ_CONTROL)?;
     let id = identity(&file)?;
     // Another keeper may be half way through the same tree, or be adding another entry.
-    let _turn = Lock::take(&format!("mcp-tray.acl.{id:x}"), INFINITE)?;
+    let _turn = Lock::take(&format!(r"Local\mcp-tray.acl.{id:x}"), INFINITE)?;
     let list = Acl::of(&file)?;
     if list.allows(&Sid::parse(ALL_APPLICATION_PACKAGES)?, rights) {
         return Ok(None);
     }
-    let capability = Sid::parse(&windows_text::capability(path, id, rights))?;
-    if !list.allows(&capability, rights) {
-        list.save_with(&capability, rights, &open(path, READ_CONTROL | WRITE_DAC)?)?;
+    let capability = windows_text::capability(path, id, rights);
+    let holder = Sid::parse(&capability)?;
+    if !list.allows(&holder, rights) {
+        list.save_with(&holder, rights, &open(path, READ_CONTROL | WRITE_DAC)?)?;
     }
     Ok(Some(capability))
 }

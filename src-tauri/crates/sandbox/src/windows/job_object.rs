@@ -25,7 +25,6 @@ use super::sys::{checked, owned};
 use crate::{Limit, Limits};
 
 /// The clipboard, other programs' windows, atoms, desktops, system settings and logging off.
-/// Not `JOB_OBJECT_UILIMIT_ALL`, which has bits that Windows 10 lacks.
 const UI_LIMITS: u32 = 0xff;
 /// A process that is stuck in the kernel must not hold up the report.
 const ENDING_TIME: Duration = Duration::from_secs(2);

@@ -99,15 +99,14 @@ impl Sid {
     }
 }
 
-/// Held by one keeper on the machine at a time, until it drops this or dies.
+/// Held by one keeper at a time, until it drops this or dies.
 pub struct Lock(OwnedHandle);
 
 impl Lock {
     /// `None` if another still holds it after the time.
     pub fn take(name: &str, milliseconds: u32) -> io::Result<Option<Self>> {
-        let name = wide(format!(r"Global\{name}"));
         // SAFETY: the name ends with a NUL, and the handle is new.
-        let mutex = unsafe { owned(CreateMutexW(ptr::null(), 0, name.as_ptr())) }?;
+        let mutex = unsafe { owned(CreateMutexW(ptr::null(), 0, wide(name).as_ptr())) }?;
         Ok(wait(&mutex, milliseconds)?.then(|| Self(mutex)))
     }
 }

@@ -1,5 +1,6 @@
 //! Starting a program confined, and following it.
 
+use std::collections::BTreeSet;
 use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -71,7 +72,8 @@ impl Tree {
 }
 
 fn capabilities(job: &Job, temp: &Path) -> io::Result<Vec<Sid>> {
-    let mut capabilities = Vec::new();
+    // Windows refuses a list that has one twice.
+    let mut capabilities = BTreeSet::new();
     let granted = job.policy.write.iter().map(PathBuf::as_path).filter(|folder| folder.exists());
     for folder in granted.chain([&*job.policy.folder, temp]) {
         // The owner has resolved these, but an empty folder can be turned into a junction.
@@ -84,10 +86,10 @@ fn capabilities(job: &Job, temp: &Path) -> io::Result<Vec<Sid>> {
     let readable = windows_text::outermost(readable.collect());
     // One whose ACL is not the user's to change stays closed, which may not matter to this run.
     capabilities.extend(readable.iter().filter_map(|path| grant(path, READ).ok()?));
-    for name in NETWORK.iter().filter(|_| job.policy.network) {
-        capabilities.push(Sid::parse(name)?);
+    if job.policy.network {
+        capabilities.extend(NETWORK.map(String::from));
     }
-    Ok(capabilities)
+    capabilities.iter().map(|capability| Sid::parse(capability)).collect()
 }
 
 fn about(path: &Path, error: &io::Error) -> io::Error {
