@@ -8,13 +8,24 @@ use rquickjs::context::EvalOptions;
 use rquickjs::{Context, Ctx, Function, Module, Object, Persistent, Runtime, Value};
 
 const FILE: &str = "main.js";
+const STACK_BYTES: usize = 6 << 20;
 
 /// Rejected promises that nothing has handled yet, with their reasons.
 type Unhandled = Rc<RefCell<Vec<(Persistent<Value<'static>>, Persistent<Value<'static>>)>>>;
 
+/// On a thread of its own, because the main one has as little as 1 MiB of stack on Windows.
 pub fn run(source: &str) -> Result<(), String> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES + (2 << 20));
+        let running =
+            thread.spawn_scoped(scope, || run_here(source)).map_err(|error| error.to_string())?;
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn run_here(source: &str) -> Result<(), String> {
     let runtime = Runtime::new().map_err(|error| error.to_string())?;
-    runtime.set_max_stack_size(6 << 20);
+    runtime.set_max_stack_size(STACK_BYTES);
     let unhandled = Unhandled::default();
     let tracked = unhandled.clone();
     runtime.set_host_promise_rejection_tracker(Some(Box::new(
