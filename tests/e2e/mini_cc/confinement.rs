@@ -282,6 +282,10 @@ fn without_landlock_no_code_runs() {
         text(&result).contains("[sandbox_unavailable]") && !workdir(&world).join("ran").exists(),
         "{result}"
     );
+    let listed = peer.request("tools/list", json!({}))["result"]["tools"].take();
+    assert_eq!(listed[0]["inputSchema"]["properties"]["language"], json!({ "type": "string" }));
+    assert!(listed[0]["description"].as_str().unwrap().contains("Landlock is missing"), "{listed}");
+    assert!(!listed.to_string().contains("trace_code"));
 }
 
 #[test]

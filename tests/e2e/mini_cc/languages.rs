@@ -38,6 +38,31 @@ fn the_tool_tells_the_model_what_this_machine_has() {
 }
 
 #[test]
+fn an_interpreter_that_fails_in_the_sandbox_is_passed_over() {
+    let world = World::bare();
+    let (broken, needed) = (world.home.join("broken"), world.home.join("needed"));
+    std::fs::create_dir(&broken).unwrap();
+    // It answers its probe, but cannot start without a file that the sandbox keeps from it.
+    std::fs::write(&needed, r#"echo "{\"program\": \"$0\"}""#).unwrap();
+    let write = r#"for name in python3 node; do printf '#!/bin/sh\n. "%s"\n' "$0" > broken/$name; done; chmod +x broken/*"#;
+    assert!(world.command("sh").args(["-c", write]).arg(&needed).status().unwrap().success());
+
+    let mut peer = with_path(&world, broken.to_str().unwrap());
+    let tool = execute_code(&mut peer);
+    assert_eq!(tool["inputSchema"]["properties"]["language"]["enum"], json!(["javascript", "sql"]));
+    assert!(tool["description"].as_str().unwrap().contains("javascript: QuickJS"), "{tool}");
+    let refused = peer.call("execute_code", json!({ "language": "python", "code": "" }));
+    for fact in
+        ["python3 failed its test in the sandbox", "Permission denied", "[sandbox_unavailable]"]
+    {
+        assert!(text(&refused).contains(fact), "{refused}");
+    }
+
+    let mut peer = with_path(&world, &format!("{}:/usr/bin", broken.display()));
+    assert_eq!(peer.execute("python", "print(1)")["stdout"], "1\n");
+}
+
+#[test]
 fn with_nothing_installed_quickjs_and_sql_work_and_the_rest_say_how_to_install() {
     let world = World::bare();
     let mut peer = with_path(&world, "/nowhere");

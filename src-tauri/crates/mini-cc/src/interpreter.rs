@@ -1,6 +1,7 @@
 //! Finding the user's own interpreters, behind whatever shim or virtual environment.
 
 use std::collections::BTreeMap;
+use std::env::consts::EXE_EXTENSION;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -8,7 +9,9 @@ use std::time::Duration;
 use api::{Code, Context, Environment, Error, Language, Result};
 use serde::Deserialize;
 
+use crate::host::{self, HOST};
 use crate::language::{missing, traits};
+use crate::runner::{self, Launch};
 use crate::setup::Setup;
 
 const PROBE_DEADLINE: Duration = Duration::from_secs(10);
@@ -29,6 +32,9 @@ const PROBE_VARIABLES: &[&str] = &[
     "GEM_PATH",
     "NODE_PATH",
     "SYSTEMROOT",
+    "USERPROFILE",
+    "APPDATA",
+    "LOCALAPPDATA",
 ];
 /// The parts of an installation that code needs. The rest may be someone's files: a prefix can
 /// be the home folder or a project.
@@ -71,18 +77,33 @@ impl Interpreter {
                 Self::built_in(engines::SQLITE, format!("SQLite {}", engines::sqlite_version()))
             }
             (Language::JavaScript, Some(engines::QUICKJS)) => quickjs(),
-            (_, Some(named)) => Self::named(language, named, setup).await,
+            (_, Some(named)) => {
+                Self::named(language, named, setup).await?.tried(language, setup).await
+            }
             (_, None) => {
+                let mut first_failure = None;
                 for program in search(traits(language).commands, &setup.env).await {
-                    if let Some(found) = Self::probe(language, &program, setup).await {
-                        return Ok(found);
+                    let Some(found) = Self::probe(language, &program, setup).await else {
+                        continue;
+                    };
+                    match found.tried(language, setup).await {
+                        Err(failure) => first_failure = first_failure.or(Some(failure)),
+                        proven => return proven,
                     }
                 }
-                if language == Language::JavaScript { quickjs() } else { Err(missing(language)) }
+                match language {
+                    Language::JavaScript => quickjs(),
+                    _ => Err(first_failure.unwrap_or_else(|| missing(language))),
+                }
             }
         }
     }
 
+    async fn tried(self, language: Language, setup: &Setup) -> Result<Self> {
+        runner::prove(Launch { setup, language, interpreter: &self }).await.map(|()| self)
+    }
+
+    /// It needs no trial: it is the program that the sandbox's self-test runs.
     fn built_in(engine: &'static str, title: String) -> Result<Self> {
         let program = sandbox::own_program().on_file("find", "mcp-tray".as_ref())?;
         let readable = vec![program.clone()];
@@ -102,11 +123,14 @@ impl Interpreter {
         let path = setup.places.expand(named);
         let candidates = match () {
             () if !path.is_absolute() => search(&[named], &setup.env).await,
-            () if path.is_dir() => traits(language)
-                .commands
-                .iter()
-                .map(|command| path.join("bin").join(command))
-                .collect(),
+            () if path.is_dir() => {
+                let folders = HOST.environment_programs.iter().map(|folder| path.join(folder));
+                let programs = |folder: PathBuf| {
+                    let commands = traits(language).commands.iter();
+                    commands.map(move |command| folder.join(command).with_extension(EXE_EXTENSION))
+                };
+                folders.flat_map(programs).collect()
+            }
             () => vec![path],
         };
         let problem = match candidates.iter().find(|program| program.exists()) {
@@ -142,7 +166,11 @@ impl Interpreter {
         );
         let output = tokio::time::timeout(
             PROBE_DEADLINE,
-            command.stdin(Stdio::null()).kill_on_drop(true).output(),
+            host::prepare_probe(&mut command)
+                .await?
+                .stdin(Stdio::null())
+                .kill_on_drop(true)
+                .output(),
         );
         let printed = String::from_utf8(output.await.ok()?.ok()?.stdout).ok()?;
         let probed = match language {
@@ -150,10 +178,9 @@ impl Interpreter {
             _ => serde_json::from_str(printed.lines().last()?).ok()?,
         };
 
-        let installed = probed
-            .prefixes
-            .iter()
-            .flat_map(|prefix| INSTALLATION.iter().map(|part| prefix.join(part)));
+        let installed = probed.prefixes.iter().flat_map(|prefix| {
+            INSTALLATION.iter().chain(HOST.installation).map(|part| prefix.join(part))
+        });
         // Node looks for packages in every folder above a program.
         let above = setup
             .grants()
@@ -188,7 +215,7 @@ fn read_go_env(printed: &str) -> Option<Probed> {
     let (root, version) = printed.trim().split_once('\n')?;
     let root = Path::new(root);
     Some(Probed {
-        program: root.join("bin/go"),
+        program: root.join("bin").join("go").with_extension(EXE_EXTENSION),
         version: version.trim_start_matches("go").into(),
         libraries: vec![root.into()],
         ..Probed::default()

@@ -2,6 +2,8 @@
 
 use api::{Code, Error, Language};
 
+use crate::host::HOST;
+
 pub struct Traits {
     /// Its usual interpreter.
     pub name: &'static str,
@@ -18,7 +20,7 @@ pub fn traits(language: Language) -> Traits {
         // Without `site`, which would run whatever the user's .pth files name.
         Language::Python => (
             "Python",
-            &["python3", "python"],
+            HOST.python_commands,
             &["-I", "-S", "-c", include_str!("scripts/probe.py")],
             "py",
             "python.org",

@@ -1,6 +1,7 @@
 //! mini-cc: the built-in MCP server. It runs a model's code in the sandbox, and pushes changes in
 //! its working folder.
 
+mod host;
 mod interpreter;
 mod language;
 mod places;

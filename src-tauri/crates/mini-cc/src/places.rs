@@ -6,6 +6,8 @@ use api::{Code, Environment, Error, Home, Result};
 use clients::CLIENTS;
 use files::resolve;
 
+use crate::host::{self, HOST};
+
 const DEFAULT_WORKDIR: &str = "mcp-tray-workspace";
 
 /// Keys, and files that something runs or obeys at start-up, relative to the home folder.
@@ -52,7 +54,6 @@ const SENSITIVE: &[&str] = &[
 ];
 /// Code may read these where an interpreter lives in them, but never write.
 const PROGRAM_FOLDERS: &[&str] = &[".local/bin", ".local/lib", ".cargo", ".pyenv", ".nvm", "bin"];
-const SYSTEM_FOLDERS: &[&str] = &["/etc", "/usr", "/boot"];
 const KERNEL_FOLDERS: &[&str] = &["/proc", "/sys", "/dev", "/run/user"];
 
 pub struct Grants {
@@ -70,12 +71,13 @@ impl Grants {
 
 /// Whether code with these folders could have written `path`, or a link on the way to it.
 pub fn may_have_written(writable: &[PathBuf], path: &Path) -> bool {
-    path.ancestors().map(resolve).any(|real| writable.iter().any(|folder| real.starts_with(folder)))
+    path.ancestors().map(resolve).any(|real| writable.iter().any(|folder| lies_in(&real, folder)))
 }
 
 pub struct Places {
     home: PathBuf,
     sensitive: Vec<PathBuf>,
+    system: Vec<PathBuf>,
 }
 
 impl Places {
@@ -86,7 +88,11 @@ impl Places {
             .chain([data.root().into()])
             .chain(env.path("XDG_CONFIG_HOME"))
             .chain(client_files);
-        Self { sensitive: sensitive.map(|path| resolve(&path)).collect(), home }
+        Self {
+            sensitive: sensitive.map(|path| resolve(&path)).collect(),
+            home,
+            system: host::system_folders(env),
+        }
     }
 
     /// The folders that `settings` give to code, resolved. The working folder need not exist yet.
@@ -142,10 +148,7 @@ impl Places {
         }
         let real = resolve(&folder);
         let programs = PROGRAM_FOLDERS.iter().map(|name| resolve(&self.home.join(name)));
-        let system = SYSTEM_FOLDERS
-            .iter()
-            .map(PathBuf::from)
-            .filter(|folder| !self.home.starts_with(folder));
+        let system = self.system.iter().filter(|folder| !lies_in(&self.home, folder)).cloned();
         let read_only = programs.chain(system).filter(|_| writable);
         let mut closed = KERNEL_FOLDERS.iter().map(PathBuf::from).chain(read_only);
         match self
@@ -164,12 +167,11 @@ impl Places {
     pub fn may_read(&self, path: &Path) -> bool {
         let real = resolve(path);
         // Version managers keep interpreters within .config.
-        !self.home.starts_with(&real)
-            && !self.sensitive.iter().any(|other| other.starts_with(&real))
+        !lies_in(&self.home, &real) && !self.sensitive.iter().any(|other| lies_in(other, &real))
     }
 
     fn exposed_by(&self, real: &Path) -> Option<&Path> {
-        let home = Some(self.home.as_path()).filter(|home| home.starts_with(real));
+        let home = Some(self.home.as_path()).filter(|home| lies_in(home, real));
         home.or_else(|| {
             self.sensitive.iter().map(PathBuf::as_path).find(|other| overlap(other, real))
         })
@@ -177,12 +179,28 @@ impl Places {
 }
 
 fn overlap(a: &Path, b: &Path) -> bool {
-    a.starts_with(b) || b.starts_with(a)
+    lies_in(a, b) || lies_in(b, a)
+}
+
+/// A folder lies in itself.
+fn lies_in(path: &Path, folder: &Path) -> bool {
+    if HOST.ignores_case { lies_in_any_case(path, folder) } else { path.starts_with(folder) }
+}
+
+fn lies_in_any_case(path: &Path, folder: &Path) -> bool {
+    let upper = |path: &Path| PathBuf::from(path.to_string_lossy().to_uppercase());
+    upper(path).starts_with(upper(folder))
 }
 
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn another_case_does_not_hide_a_folder() {
+        assert!(lies_in_any_case("/users/иван/.SSH/keys".as_ref(), "/Users/Иван/.ssh".as_ref()));
+        assert!(!lies_in_any_case("/users/иван/.ssh2".as_ref(), "/Users/Иван/.ssh".as_ref()));
+    }
 
     #[test]
     fn folders_that_hold_or_lie_in_something_sensitive_are_refused() {

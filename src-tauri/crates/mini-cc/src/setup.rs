@@ -6,7 +6,7 @@ use std::sync::Arc;
 use api::limits::MIB;
 use api::{Environment, Home, Language, LanguageInfo, Result};
 use sandbox::{Limits, Policy};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
 
 use crate::interpreter::Interpreter;
 use crate::places::{Grants, Places};
@@ -19,6 +19,7 @@ pub struct Setup {
     pub go_cache: PathBuf,
     /// Resolved once, so that code cannot redirect a folder by putting a link on its path.
     grants: Result<Grants>,
+    sandbox_proven: OnceCell<()>,
     interpreters: [Mutex<Option<Arc<Interpreter>>>; Language::ALL.len()],
 }
 
@@ -29,6 +30,7 @@ impl Setup {
             grants: places.grants(settings),
             settings: settings.clone(),
             go_cache: home.root().join("cache").join("go"),
+            sandbox_proven: OnceCell::new(),
             interpreters: Default::default(),
             places,
             env,
@@ -39,8 +41,15 @@ impl Setup {
         self.grants.as_ref().map_err(Clone::clone)
     }
 
-    /// One that is missing is looked for again each time, as it may have been installed since.
+    /// One that has been seen to work confined. One that is missing is looked for again each time,
+    /// as it may have been installed since.
     pub async fn interpreter(&self, language: Language) -> Result<Arc<Interpreter>> {
+        let proven = self.sandbox_proven.get_or_try_init(sandbox::self_test);
+        let (proven, found) = tokio::join!(proven, self.known_or_found(language));
+        proven.and(found)
+    }
+
+    async fn known_or_found(&self, language: Language) -> Result<Arc<Interpreter>> {
         let mut known = self.interpreters[language as usize].lock().await;
         match known.as_ref().filter(|interpreter| interpreter.program.exists()) {
             Some(interpreter) => Ok(interpreter.clone()),
@@ -88,9 +97,14 @@ impl Setup {
     pub fn limits_in_words(&self) -> String {
         let config::MiniCc { timeout_seconds, memory_mb, processes, file_mb, output_kb, .. } =
             self.settings;
+        let file = if sandbox::ABILITIES.file_size_limit {
+            format!("{file_mb} MiB a file, ")
+        } else {
+            String::new()
+        };
         format!(
             "A run gets {timeout_seconds} s unless it asks for more, {memory_mb} MiB of memory, {processes} processes, \
-             {file_mb} MiB a file, and {output_kb} KB of each output stream."
+             {file}and {output_kb} KB of each output stream."
         )
     }
 }

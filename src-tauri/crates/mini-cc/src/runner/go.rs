@@ -1,6 +1,7 @@
 //! Go takes two cells. Building the standard library takes too long to repeat, so builds share a
 //! cache; the program gets a cell without it, or it could leave something there for the next.
 
+use std::env::consts::EXE_EXTENSION;
 use std::time::Duration;
 
 use api::{Context, Result};
@@ -11,10 +12,12 @@ use super::{Report, Request, follow};
 
 const BUILD_TIME: Duration = Duration::from_secs(120);
 
-pub async fn build_and_run(launch: &Launch, request: &Request<'_>) -> Result<Report> {
-    let (setup, interpreter, kit) = (&launch.setup, &launch.interpreter, Kit::new()?);
-    let (source, binary) =
-        (launch.write_script(kit.files(), request.code)?, kit.files().join("snippet"));
+pub async fn build_and_run(launch: &Launch<'_>, request: &Request<'_>) -> Result<Report> {
+    let (setup, interpreter, kit) = (launch.setup, launch.interpreter, Kit::new()?);
+    let (source, binary) = (
+        launch.write_script(kit.files(), request.code)?,
+        kit.files().join("snippet").with_extension(EXE_EXTENSION),
+    );
     std::fs::create_dir_all(&setup.go_cache).on_file("create", &setup.go_cache)?;
 
     let env = [

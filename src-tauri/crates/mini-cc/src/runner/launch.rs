@@ -2,12 +2,12 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use api::{Context, Language, Result};
 use sandbox::{CHANNEL, Cell, Kit, Program, Start};
 
 use super::Trace;
+use crate::host::{self, HOST};
 use crate::interpreter::Interpreter;
 use crate::language::traits;
 use crate::setup::Setup;
@@ -15,11 +15,11 @@ use crate::setup::Setup;
 /// Apart from the script, whose folder is searched for imports.
 const SUPPORT: &str = "support";
 
-#[derive(Clone)]
-pub struct Launch {
-    pub setup: Arc<Setup>,
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub setup: &'a Setup,
     pub language: Language,
-    pub interpreter: Arc<Interpreter>,
+    pub interpreter: &'a Interpreter,
 }
 
 pub enum Mode<'a> {
@@ -29,7 +29,7 @@ pub enum Mode<'a> {
     Warm(&'a [&'static str]),
 }
 
-impl Launch {
+impl Launch<'_> {
     pub fn kit(&self) -> Result<Kit> {
         let files: &[(&str, &str)] = match self.language {
             Language::Python => &[
@@ -70,11 +70,13 @@ impl Launch {
     /// `path` with the environment that every run has.
     pub fn program(&self, path: &Path, args: Vec<String>, more: &[(&str, String)]) -> Program {
         let bin = self.interpreter.program.parent().filter(|_| self.interpreter.engine.is_none());
-        let search = bin.map(|bin| format!("{}:", bin.display())).unwrap_or_default()
-            + "/usr/local/bin:/usr/bin:/bin";
+        let folders =
+            bin.map(PathBuf::from).into_iter().chain(host::program_folders(&self.setup.env));
+        let search =
+            std::env::join_paths(folders).unwrap_or_default().to_string_lossy().into_owned();
         let mut env = self.interpreter.env.clone();
         let zone = self.setup.env.get("TZ").map(|zone| ("TZ", zone.to_string_lossy().into_owned()));
-        let common = [("PATH", search), ("LANG", "C.UTF-8".into())].into_iter().chain(zone);
+        let common = [("PATH", search), ("LANG", HOST.locale.into())].into_iter().chain(zone);
         env.extend(
             common.chain(more.iter().cloned()).map(|(name, value)| (name.to_owned(), value)),
         );
@@ -82,6 +84,11 @@ impl Launch {
     }
 
     pub async fn start(&self, kit: Kit, script: &Path, mode: Mode<'_>) -> Result<Cell> {
+        Cell::start(self.setup.policy(self.interpreter)?, self.command(&kit, script, mode), kit)
+            .await
+    }
+
+    pub fn command(&self, kit: &Kit, script: &Path, mode: Mode<'_>) -> Program {
         let support =
             |name: &str| kit.files().join(SUPPORT).join(name).to_string_lossy().into_owned();
         let (path, script) = (&self.interpreter.program, script.to_string_lossy().into_owned());
@@ -98,7 +105,7 @@ impl Launch {
             let preload = preload.map(|modules| ("MCP_TRAY_PRELOAD", modules));
             self.program(path, args, &Vec::from_iter(env.into_iter().chain(preload)))
         };
-        let program = match (self.language, mode) {
+        match (self.language, mode) {
             _ if let Some(engine) = self.interpreter.engine => {
                 self.program(path, vec![engines::COMMAND.into(), engine.into(), script], &[])
             }
@@ -122,7 +129,6 @@ impl Launch {
                 self.program(path, vec!["-r".into(), support("unbuffered.rb"), script], &[])
             }
             _ => self.program(path, vec![script], &[]),
-        };
-        Cell::start(self.setup.policy(&self.interpreter)?, program, kit).await
+        }
     }
 }

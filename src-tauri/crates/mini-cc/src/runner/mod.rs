@@ -4,6 +4,7 @@ mod capture;
 mod go;
 mod launch;
 mod pool;
+mod trial;
 mod warmth;
 
 use std::path::PathBuf;
@@ -13,11 +14,13 @@ use std::time::Duration;
 use api::{Context, Language, Result};
 use sandbox::{Cell, End, Limit, Output};
 use serde::Serialize;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::Semaphore;
 
 use self::capture::Capture;
-use self::launch::{Launch, Mode};
+pub use self::launch::Launch;
+use self::launch::Mode;
 use self::pool::Pool;
+pub use self::trial::prove;
 use self::warmth::Need;
 use crate::interpreter::Interpreter;
 use crate::setup::Setup;
@@ -71,7 +74,6 @@ pub enum Stop {
 pub struct Runner {
     setup: Arc<Setup>,
     workspaces: Arc<Workspaces>,
-    sandbox_proven: OnceCell<()>,
     turns: Semaphore,
     pool: Arc<Pool>,
 }
@@ -80,17 +82,13 @@ impl Runner {
     pub fn new(setup: Arc<Setup>, workspaces: Arc<Workspaces>) -> Self {
         let turns = Semaphore::new(setup.settings.parallel_runs as usize);
         let pool = Pool::new(Duration::from_secs(setup.settings.idle_seconds.into()));
-        Self { setup, workspaces, sandbox_proven: OnceCell::new(), turns, pool }
+        Self { setup, workspaces, turns, pool }
     }
 
     /// Dropping the future ends the run.
     pub async fn run(&self, request: Request<'_>) -> Result<Report> {
         let workspace = self.workspaces.current()?;
-        let (proven, interpreter) = tokio::join!(
-            self.sandbox_proven.get_or_try_init(sandbox::self_test),
-            self.setup.interpreter(request.language)
-        );
-        let interpreter = proven.and(interpreter)?;
+        let interpreter = self.setup.interpreter(request.language).await?;
         let _turn = self.turns.acquire().await;
 
         let changes = workspace.note_changes();
@@ -107,11 +105,7 @@ impl Runner {
         interpreter: &Arc<Interpreter>,
         workspace: &Arc<Workspace>,
     ) -> Result<Report> {
-        let launch = Launch {
-            setup: self.setup.clone(),
-            language: request.language,
-            interpreter: interpreter.clone(),
-        };
+        let launch = Launch { setup: &self.setup, language: request.language, interpreter };
         if request.language == Language::Go {
             return go::build_and_run(&launch, request).await;
         }
@@ -123,7 +117,12 @@ impl Runner {
             && let report = follow(&mut worker.cell, request.timeout, &self.setup).await?
             && report.has_ended()
         {
-            self.pool.replenish(launch, worker, report.stopped_by.is_none());
+            self.pool.replenish(
+                self.setup.clone(),
+                interpreter.clone(),
+                worker,
+                report.stopped_by.is_none(),
+            );
             return Ok(report);
         }
 

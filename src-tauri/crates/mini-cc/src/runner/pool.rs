@@ -9,6 +9,8 @@ use sandbox::Cell;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::launch::{Launch, Mode};
+use crate::interpreter::Interpreter;
+use crate::setup::Setup;
 use crate::workspace::Workspace;
 
 /// Each set of preloaded modules is a kind of its own, and holds memory.
@@ -42,11 +44,11 @@ impl Pool {
     /// `None` if no worker can be had. A fresh interpreter then shows the cause, if there is one.
     pub async fn take(
         &self,
-        launch: &Launch,
+        launch: &Launch<'_>,
         preload: &[&'static str],
         workspace: &Arc<Workspace>,
     ) -> Option<Worker> {
-        if self.idle_time.is_zero() {
+        if self.idle_time.is_zero() || !sandbox::ABILITIES.warm_workers {
             return None;
         }
         let workspace = Arc::downgrade(workspace);
@@ -67,15 +69,22 @@ impl Pool {
     }
 
     /// Has a worker like `used` waiting for the next run.
-    pub fn replenish(self: &Arc<Self>, launch: Launch, used: Worker, ended_well: bool) {
+    pub fn replenish(
+        self: &Arc<Self>,
+        setup: Arc<Setup>,
+        interpreter: Arc<Interpreter>,
+        used: Worker,
+        ended_well: bool,
+    ) {
         // Python's cell forks its own next worker.
         if used.language == Language::Python && ended_well {
             return self.keep(used);
         }
-        let (pool, Worker { cell, preload, workspace, .. }) = (self.clone(), used);
+        let (pool, Worker { cell, language, preload, workspace, .. }) = (self.clone(), used);
         tokio::spawn(async move {
             sleep(AFTER_REPLY).await;
             drop(cell);
+            let launch = Launch { setup: &setup, language, interpreter: &interpreter };
             if let Ok(worker) = start(&launch, preload, workspace).await {
                 pool.keep(worker);
             }
@@ -110,7 +119,7 @@ impl Pool {
 }
 
 async fn start(
-    launch: &Launch,
+    launch: &Launch<'_>,
     preload: Vec<&'static str>,
     workspace: Weak<Workspace>,
 ) -> Result<Worker> {

@@ -39,12 +39,22 @@ for folder in folders:
         name, _, version = metadata.stem.lower().partition("-")
         packages.setdefault(name, version)
 
+env = {"PYTHONUSERBASE": site.getuserbase()}
+if sys.platform == "win32":
+    # Windows lists the prefixes themselves, which may be projects. Their programs are enough.
+    roots = [Path(prefix) for prefix in prefixes]
+    libraries = [path for path in libraries if path not in roots]
+    libraries += [
+        file for root in roots for file in [*root.glob("python*.exe"), *root.glob("*.dll")]
+    ]
+    env["PYTHONUTF8"] = "1"
+
 found = {
     "program": sys.executable,
     "version": sys.version.split()[0],
     "prefixes": prefixes,
     "libraries": [str(path) for path in libraries],
-    "env": {"PYTHONUSERBASE": site.getuserbase()},
+    "env": env,
     "packages": [f"{name} {packages[name]}" for name in WELL_KNOWN if name in packages],
 }
 print(json.dumps(found))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Unset in the processes that a run starts.
 CHANNEL = int(os.environ.pop("MCP_TRAY_CHANNEL", -1))
+CHANNEL_HANDLE = os.environ.pop("MCP_TRAY_CHANNEL_HANDLE", None)
 PRELOAD = os.environ.pop("MCP_TRAY_PRELOAD", None)
 
 UNCLAIMED_TOOL = 4
@@ -58,10 +59,29 @@ def prefer_fork(context: "Any") -> None:
     context._default_context._default_context = context._concrete_contexts["fork"]
 
 
+def adapt_to_windows() -> None:
+    """Puts the channel where other systems have it, and keeps `mkdtemp` usable."""
+    if sys.platform == "win32" and CHANNEL_HANDLE:
+        import msvcrt
+
+        opened = msvcrt.open_osfhandle(int(CHANNEL_HANDLE), os.O_WRONLY)
+        os.dup2(opened, CHANNEL)
+        os.close(opened)
+        make_folder = os.mkdir
+
+        def mkdir(path: "Any", mode: int = 0o777, *, dir_fd: "Any" = None) -> None:
+            """From 3.12.4, mode 0o700 gives a folder an ACL that shuts out the container."""
+            make_folder(path, dir_fd=dir_fd)
+
+        os.mkdir = mkdir
+
+
 class Patcher:
     """Adjusts a module just after its first import."""
 
-    patches = {"matplotlib.pyplot": send_figures, "multiprocessing.context": prefer_fork}
+    patches: "dict[str, Any]" = {"matplotlib.pyplot": send_figures}
+    if sys.platform == "linux":
+        patches["multiprocessing.context"] = prefer_fork
 
     def find_spec(self, name: str, path: "Any", target: "Any" = None) -> "Any":
         if name not in self.patches:
@@ -212,6 +232,7 @@ def run_the_users_sitecustomize() -> None:
 
 run_the_users_sitecustomize()
 if CHANNEL >= 0:
+    adapt_to_windows()
     os.set_inheritable(CHANNEL, False)
     sys.meta_path.insert(0, Patcher())
     if PRELOAD is not None:

@@ -15,6 +15,9 @@ const MOST_FIGURES: usize = 20;
 const MOST_LINKS: usize = 50;
 /// How PNG's signature reads in Base64.
 const PNG_START: &str = "iVBORw0KGgo";
+/// What programs print when a sandbox refuses them, in lower case.
+const REFUSALS: [&str; 5] =
+    ["permission denied", "eacces", "operation not permitted", "eperm:", "access is denied"];
 const QUICKJS_NOTE: &str = "It has the language, console and timers, but no Node.js APIs or files.";
 
 #[derive(Deserialize)]
@@ -27,10 +30,17 @@ struct Arguments {
 
 pub async fn tool(setup: &Setup) -> Tool {
     let mut languages = setup.languages().await;
+    // SQL is built in, so it fails only with the sandbox.
+    let refusal = setup.interpreter(Language::Sql).await.err();
     languages.retain(|language| language.error.is_none());
+    let mut language = json!({ "type": "string" });
+    // Clients reject an empty list, and then nobody would learn the cause.
+    if !languages.is_empty() {
+        language["enum"] = languages.iter().map(|info| json!(info.language)).collect();
+    }
     let properties = json!({
         "code": { "type": "string", "description": "The whole program." },
-        "language": { "type": "string", "enum": Vec::from_iter(languages.iter().map(|info| info.language)) },
+        "language": language,
         "timeout_seconds": super::timeout_schema(setup),
     });
     let output = json!({
@@ -46,7 +56,10 @@ pub async fn tool(setup: &Setup) -> Tool {
     let tool = super::tool(
         NAME,
         "Run code",
-        describe(setup, &languages),
+        refusal.map_or_else(
+            || describe(setup, &languages),
+            |error| format!("No code can run on this machine. {error}"),
+        ),
         properties,
         &["code", "language"],
     );
@@ -168,9 +181,7 @@ pub fn in_words(report: &Report, timeout: Duration, setup: &Setup) -> String {
         (None, code) => format!("Exit code {code}."),
     };
     let was_refused = report.exit_code != Some(0)
-        && ["Permission denied", "permission denied", "EACCES"]
-            .iter()
-            .any(|sign| report.stderr.contains(sign));
+        && REFUSALS.iter().any(|sign| report.stderr.to_ascii_lowercase().contains(sign));
     let notes = [
         (!report.stdout.is_empty()).then(|| report.stdout.clone()),
         (!report.stderr.is_empty()).then(|| format!("stderr:\n{}", report.stderr)),

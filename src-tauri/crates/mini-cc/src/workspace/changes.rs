@@ -9,6 +9,7 @@ use tempfile::NamedTempFile;
 use tokio::sync::Notify;
 
 use super::Workspace;
+use crate::host::HOST;
 
 /// A burst of changes within this time is reported once.
 const SETTLE: Duration = Duration::from_millis(100);
@@ -98,6 +99,9 @@ impl Watch {
 
     /// Returns whether every change so far has been heard.
     async fn catch_up(&self) -> bool {
+        if !HOST.orders_file_events {
+            return false;
+        }
         let (bell, rang) = (self.bell.lock().await, self.rang.notified());
         std::io::Write::write_all(&mut bell.as_file(), b".").is_ok()
             && tokio::time::timeout(Duration::from_secs(1), rang).await.is_ok()
@@ -151,6 +155,6 @@ fn last_change(file: &cap_std::fs::Metadata) -> Option<SystemTime> {
             use cap_std::fs::MetadataExt;
             Some(SystemTime::UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?))
         }
-        _ => Some(file.modified().ok()?.into_std()),
+        _ => Some(file.modified().ok()?.max(file.created().ok()?).into_std()),
     }
 }

@@ -33,6 +33,9 @@ impl Workspace {
         // Opening a FIFO would wait for a writer.
         #[cfg(unix)]
         cap_std::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+        // FILE_FLAG_BACKUP_SEMANTICS, without which a folder cannot be opened.
+        #[cfg(windows)]
+        cap_std::fs::OpenOptionsExt::custom_flags(&mut options, 0x0200_0000);
         let file = self
             .folder
             .open_with(Path::new(".").join(path), options.read(true))

@@ -1,0 +1,34 @@
+use std::path::{Path, PathBuf};
+
+use api::Environment;
+use tokio::process::Command;
+
+use super::Host;
+
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+pub const HOST: Host = Host {
+    // python.org's installer puts only its launcher on PATH.
+    python_commands: &["python3", "python", "py"],
+    environment_programs: &["Scripts", "bin", ""],
+    installation: &["DLLs", "Library", "Scripts"],
+    locale: "C.UTF-8",
+    ignores_case: true,
+    orders_file_events: false,
+};
+
+pub fn program_folders(env: &Environment) -> Vec<PathBuf> {
+    env.path("SystemRoot").into_iter().flat_map(|root| [root.join("System32"), root]).collect()
+}
+
+pub fn system_folders(env: &Environment) -> Vec<PathBuf> {
+    let names = ["SystemRoot", "ProgramFiles", "ProgramFiles(x86)", "ProgramData"];
+    names.into_iter().filter_map(|name| env.path(name)).collect()
+}
+
+/// What is in WindowsApps opens the Store, or is a packaged app, which no container can start.
+pub async fn prepare_probe(probe: &mut Command) -> Option<&mut Command> {
+    let program = Path::new(probe.as_std().get_program());
+    let is_from_store = program.iter().any(|part| part.eq_ignore_ascii_case("WindowsApps"));
+    (!is_from_store).then(|| probe.creation_flags(CREATE_NO_WINDOW))
+}
