@@ -16,6 +16,7 @@ mod workspace;
 
 use api::{Code, Environment, Error, Home, Language, MiniCcInfo, Result};
 use config::Config;
+pub use host::HOST;
 pub use places::{Places, may_have_written};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use api::{Code, Context, Environment, Error, Home, Result, Sandbox};
-use mini_cc::{Places, may_have_written};
+use mini_cc::{HOST, Places, may_have_written};
 use sandbox::Policy;
 use tokio::sync::OnceCell;
 use upstream::Launch;
@@ -86,8 +86,10 @@ fn installation(program: &Path) -> Vec<PathBuf> {
     let parts = |file: PathBuf| {
         let packages = file.ancestors().filter(|it| it.ends_with("node_modules")).last();
         let prefix = file.parent().filter(|it| it.ends_with("bin")).and_then(Path::parent);
-        let libraries = ["bin", "lib", "lib64", "libexec", "pyvenv.cfg"];
-        let beside = prefix.into_iter().flat_map(|prefix| libraries.map(|name| prefix.join(name)));
+        let libraries =
+            ["bin", "lib", "lib64", "libexec", "pyvenv.cfg"].iter().chain(HOST.installation);
+        let beside =
+            prefix.into_iter().flat_map(|prefix| libraries.clone().map(|name| prefix.join(name)));
         Vec::from_iter(beside.chain(packages.map(PathBuf::from)).chain([file.clone()]))
     };
     std::iter::successors(Some(program.to_owned()), follow).take(40).flat_map(parts).collect()
