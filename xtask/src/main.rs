@@ -1,6 +1,7 @@
-//! `cargo xtask run`, `test`, `cross` and `bench`. Each first installs whatever it lacks.
+//! `cargo xtask run`, `test`, `cross`, `package` and `bench`. Each first installs whatever it lacks.
 
 mod cross;
+mod package;
 mod setup;
 mod shell;
 mod wine;
@@ -9,7 +10,7 @@ use anyhow::{Result, bail};
 
 use crate::shell::{cargo, command, npm, program, run, target};
 
-const USAGE: &str = "Usage: cargo xtask run | test [FILTER] | cross | bench [NAME]";
+const USAGE: &str = "Usage: cargo xtask run | test [FILTER] | cross | package | bench [NAME]";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -17,6 +18,9 @@ fn main() -> Result<()> {
         Some((task, [])) if task == "run" => open_app(),
         Some((task, filter)) if task == "test" => test(filter),
         Some((task, [])) if task == "cross" => check_other_systems(),
+        Some((task, [])) if task == "package" => {
+            setup::for_building().and_then(|()| build_release()).and_then(|()| package::bundle())
+        }
         Some((task, names)) if task == "bench" => bench(names),
         _ => bail!(USAGE),
     }

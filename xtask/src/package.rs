@@ -23,8 +23,14 @@ pub fn bundle() -> Result<()> {
     tauri.args(["--config", "packaging/tauri.conf.json"]);
     if let Ok(thumbprint) = std::env::var("WINDOWS_CERTIFICATE_THUMBPRINT") {
         let signing = folder.join("signing.json");
-        let settings = r#""digestAlgorithm": "sha256", "timestampUrl": "http://timestamp.digicert.com""#;
-        std::fs::write(&signing, format!(r#"{{"bundle": {{"windows": {{"certificateThumbprint": {thumbprint:?}, {settings}}}}}}}"#))?;
+        let settings =
+            r#""digestAlgorithm": "sha256", "timestampUrl": "http://timestamp.digicert.com""#;
+        std::fs::write(
+            &signing,
+            format!(
+                r#"{{"bundle": {{"windows": {{"certificateThumbprint": {thumbprint:?}, {settings}}}}}}}"#
+            ),
+        )?;
         tauri.arg("--config").arg(signing);
     }
     run(&mut tauri)?;

@@ -1,6 +1,6 @@
 //! SQLite's maths functions. Its own need a build flag, which `cargo install` cannot pass.
 
-use rusqlite::functions::{Context, FunctionFlags};
+use rusqlite::functions::FunctionFlags;
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, Result};
 
@@ -56,7 +56,7 @@ pub fn add_to(db: &Connection) -> Result<()> {
     for &(names, count, formula) in FUNCTIONS {
         for name in names.split(' ') {
             let rounds = ROUNDING.contains(&name);
-            db.create_scalar_function(name, count as i32, flags, move |call: &Context| {
+            db.create_scalar_function(name, count as i32, flags, move |call| {
                 if rounds && let ValueRef::Integer(whole) = call.get_raw(0) {
                     return Ok(Value::Integer(whole));
                 }
