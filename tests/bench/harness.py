@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import random
+import socket
 import statistics
 import subprocess
 import sys
@@ -16,7 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-SERVER = [sys.executable, str(Path(__file__).parent.parent / "fixtures/server.py")]
+BENCH = Path(__file__).resolve().parent
+SERVER = [sys.executable, str(BENCH.parent / "fixtures/server.py")]
+ROUNDS = 10
 
 
 @dataclass
@@ -32,6 +35,9 @@ class Machine:
         done = subprocess.run(command, env=self.env, check=True, capture_output=True, text=True)
         return done.stdout
 
+    def hub_pid(self) -> int:
+        return int(json.loads(self.run(self.program, "hub", "status", "--json"))["pid"])
+
 
 @contextmanager
 def scratch_machine(target: Path) -> Iterator[Machine]:
@@ -43,30 +49,48 @@ def scratch_machine(target: Path) -> Iterator[Machine]:
             machine.run(machine.program, "hub", "stop")
 
 
-class Client:
-    def __init__(self, machine: Machine, *command: str) -> None:
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(
-            command, env=machine.env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
-        )
-        self.last_id = 0
+class Caller:
+    last_id = 0
+
+    def write(self, line: bytes) -> None:
+        raise NotImplementedError
+
+    def exchange(self, line: bytes) -> tuple[float, Any]:
+        """Milliseconds from the first byte out to the last byte back, and the reply."""
+        raise NotImplementedError
+
+    def shake_hands(self) -> None:
         info = {"name": "bench", "version": "1"}
         hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info}
         self.request("initialize", hello)
         self.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
         self.request("tools/list", {})
 
+    def request(self, method: str, params: dict[str, Any]) -> tuple[float, Any]:
+        self.last_id += 1
+        message = {"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}
+        took, reply = self.exchange(json.dumps(message).encode() + b"\n")
+        return took, reply["result"]
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> tuple[float, Any]:
+        return self.request("tools/call", {"name": tool, "arguments": arguments})
+
+
+class Client(Caller):
+    def __init__(self, machine: Machine, *command: str) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(
+            command, env=machine.env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+        )
+        self.shake_hands()
+
     def write(self, line: bytes) -> None:
         assert self.process.stdin
         self.process.stdin.write(line)
         self.process.stdin.flush()
 
-    def request(self, method: str, params: dict[str, Any]) -> tuple[float, Any]:
-        """Milliseconds from the first byte out to the last byte back, and the result."""
+    def exchange(self, line: bytes) -> tuple[float, Any]:
         assert self.process.stdout
-        self.last_id += 1
-        message = {"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}
-        line = json.dumps(message).encode() + b"\n"
         began = time.perf_counter()
         self.write(line)
         while True:
@@ -74,13 +98,53 @@ class Client:
             took = (time.perf_counter() - began) * 1000
             reply = json.loads(answer)
             if reply.get("id") == self.last_id:
-                return took, reply["result"]
-
-    def call(self, tool: str, arguments: dict[str, Any]) -> tuple[float, Any]:
-        return self.request("tools/call", {"name": tool, "arguments": arguments})
+                return took, reply
 
     def close(self) -> None:
         self.process.communicate(timeout=10)
+
+
+def compare(
+    direct: Caller, ours: Caller, peer: tuple[str, Caller], sizes: list[tuple[int, int]]
+) -> None:
+    """Prints what each adds to an echo. `sizes` has bytes of text, and calls in each round."""
+    print(f"| Text | Direct call, ms | MCP Tray adds | {peer[0]} adds | Ratio |")
+    print("|---|---|---|---|---|")
+    callers = {"direct": direct, "ours": ours, "peer": peer[1]}
+    for size, calls in sizes:
+        text = varied_text(size)
+        samples: dict[str, list[float]] = {name: [] for name in callers}
+        for _ in range(ROUNDS):
+            for name, caller in callers.items():
+                for _ in range(calls):
+                    took, result = caller.call("echo", {"text": text})
+                    assert result["content"][0]["text"] == text
+                    samples[name].append(took)
+                # What one contender writes behind must not be charged to the next.
+                time.sleep(0.1)
+        median = medians(samples)
+        mine, theirs = (median[name] - median["direct"] for name in ("ours", "peer"))
+        cells = f"{median['direct']:.3f} | {mine:.3f} | {theirs:.3f} | {mine / theirs:.2f}"
+        print(f"| {size:,} B | {cells} |")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return int(free.getsockname()[1])
+
+
+def wait_for_port(port: int) -> None:
+    while True:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.02)
+
+
+def descendants(pid: int) -> list[int]:
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for listing in lists for child in listing.read_text().split()]
+    return children + [deeper for child in children for deeper in descendants(child)]
 
 
 def varied_text(size: int) -> str:

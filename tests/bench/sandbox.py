@@ -1,12 +1,13 @@
-"""A whole `execute_code` call through `connect`, beside a fresh interpreter with no sandbox."""
+"""A whole `execute_code` call through `connect`, beside a fresh interpreter and sandbox-runtime."""
 
 from __future__ import annotations
 
 import json
+import subprocess
 import time
 from pathlib import Path
 
-from harness import Client, Machine, medians
+from harness import BENCH, Client, Machine, descendants, medians
 
 CALLS = 7
 PANDAS = """import pandas as pd
@@ -29,12 +30,6 @@ def interpreters(machine: Machine) -> dict[str, str]:
     }
 
 
-def descendants(pid: int) -> list[int]:
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for listing in lists for child in listing.read_text().split()]
-    return children + [deeper for child in children for deeper in descendants(child)]
-
-
 def workers_megabytes(machine: Machine) -> float:
     """Their share of all the memory that they map, files included."""
     [server] = json.loads(machine.run(machine.program, "list", "--json"))[0]["pids"]
@@ -44,12 +39,15 @@ def workers_megabytes(machine: Machine) -> float:
 
 def measure(machine: Machine) -> None:
     programs, script = interpreters(machine), Path(machine.env["HOME"]) / "script"
-    print("| Program | Fresh, ms | mini-cc, ms | Times faster | Idle worker, MB |")
-    print("|---|---|---|---|---|")
+    pipe, command = subprocess.PIPE, ["node", str(BENCH / "sandbox_runtime.mjs")]
+    peer = subprocess.Popen(command, env=machine.env, cwd=script.parent, stdin=pipe, stdout=pipe)
+    assert peer.stdin and peer.stdout
+    print("| Program | mini-cc, ms | Fresh | Times | sandbox-runtime | Times | Idle worker, MB |")
+    print("|---|---|---|---|---|---|---|")
     for name, language, template, pause in CASES:
         client = Client(machine, machine.program, "connect", "mini-cc")
         client.call("execute_code", {"language": language, "code": template.format(n=0)})
-        samples: dict[str, list[float]] = {"fresh": [], "ours": []}
+        samples: dict[str, list[float]] = {"fresh": [], "peer": [], "ours": []}
         for batch in range(3):
             codes = [template.format(n=batch * CALLS + n) for n in range(CALLS)]
             printed = []
@@ -59,13 +57,20 @@ def measure(machine: Machine) -> None:
                 began = time.perf_counter()
                 printed.append(machine.run(programs[language], str(script)))
                 samples["fresh"].append((time.perf_counter() - began) * 1000)
+                peer.stdin.write(f"{programs[language]} {script}\n".encode())
+                peer.stdin.flush()
+                took, theirs = json.loads(peer.stdout.readline())
+                assert theirs == printed[-1]
+                samples["peer"].append(took)
             for code, expected in zip(codes, printed):
                 time.sleep(pause)
                 took, result = client.call("execute_code", {"language": language, "code": code})
                 assert result["structuredContent"]["stdout"] == expected, result
                 samples["ours"].append(took)
         time.sleep(0.5)
-        fresh, ours = medians(samples).values()
+        *others, ours = medians(samples).values()
+        cells = " | ".join(f"{other:.1f} | {other / ours:.1f}" for other in others)
         memory = workers_megabytes(machine)
-        print(f"| {name} | {fresh:.1f} | {ours:.2f} | {fresh / ours:.1f} | {memory:.0f} |")
+        print(f"| {name} | {ours:.2f} | {cells} | {memory:.0f} |")
         client.close()
+    peer.communicate()

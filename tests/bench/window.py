@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import signal
-import socket
 import subprocess
 import time
 import urllib.request
@@ -13,8 +12,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from harness import Machine
+from harness import Machine, free_port, wait_for_port
+from Xlib.display import Display
+from Xlib.protocol.event import ClientMessage
 
+FIRST_ROWS = "find('[role=option]') && find('.bars')"
 # Each script may use these. `until` gives the milliseconds until a condition has been painted.
 PRELUDE = """
 const find = (selector) => document.querySelector(selector);
@@ -30,9 +32,10 @@ const press = (label) =>
 
 
 class Window:
-    def __init__(self, machine: Machine, port: int) -> None:
+    def __init__(self, program: str, port: int, driver: int, display: str) -> None:
+        self.driver, self.display = driver, display
         self.url = f"http://127.0.0.1:{port}/session"
-        app = {"binary": str(machine.target / "release/mcp-tray-app"), "args": []}
+        app = {"binary": program, "args": []}
         wanted = {"alwaysMatch": {"webkitgtk:browserOptions": app}}
         self.url += "/" + self.post("", {"capabilities": wanted})["sessionId"]
 
@@ -40,32 +43,48 @@ class Window:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         return json.load(direct.open(self.url + path, json.dumps(body).encode()))["value"]
 
+    def close(self) -> None:
+        """As its close button would. The app runs on."""
+        screen = Display(self.display)
+        delete, kind = map(screen.intern_atom, ("WM_DELETE_WINDOW", "WM_PROTOCOLS"))
+        for it in screen.screen().root.query_tree().children:
+            if it.get_wm_name() == "MCP Tray":
+                data = (32, [delete, 0, 0, 0, 0])
+                it.send_event(ClientMessage(window=it, client_type=kind, data=data))
+        screen.close()
+
     def run(self, script: str) -> Any:
         body = f"{PRELUDE} (async () => {{ {script} }})().then(arguments[0])"
         return self.post("/execute/async", {"script": body, "args": []})
 
 
 @contextmanager
-def opened(machine: Machine) -> Iterator[tuple[Window, float]]:
-    """The window, and the milliseconds from launching the app to its first rows and timeline."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = ["xvfb-run", "-a", "dbus-run-session", "WebKitWebDriver", f"--port={port}"]
-    env = {**machine.env, "TAURI_WEBVIEW_AUTOMATION": "true", "NO_AT_BRIDGE": "1"}
+def opened(
+    machine: Machine, program: str = "mcp-tray-app", ready: str = FIRST_ROWS
+) -> Iterator[tuple[Window, float]]:
+    """The window, and the milliseconds from launching the app until `ready` holds."""
+    port = free_port()
     quiet = subprocess.DEVNULL
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp"]
+    screen = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=quiet, text=True)
+    assert screen.stdout
+    display = ":" + screen.stdout.readline().strip()
+    command = ["dbus-run-session", "WebKitWebDriver", f"--port={port}"]
+    env = {
+        **machine.env,
+        "TAURI_WEBVIEW_AUTOMATION": "true",
+        "NO_AT_BRIDGE": "1",
+        "DISPLAY": display,
+    }
     driver = subprocess.Popen(command, env=env, stdout=quiet, stderr=quiet, start_new_session=True)
     try:
-        while not is_listening(port):
-            time.sleep(0.02)
+        wait_for_port(port)
         began = time.perf_counter()
-        window = Window(machine, port)
-        window.run("await until(() => find('[role=option]') && find('.bars'))")
+        window = Window(str(machine.target / "release" / program), port, driver.pid, display)
+        window.run(f"await until(() => {ready})")
         yield window, (time.perf_counter() - began) * 1000
     finally:
         os.killpg(driver.pid, signal.SIGTERM)
         driver.wait()
-
-
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        screen.terminate()
+        screen.communicate()

@@ -80,3 +80,15 @@ fn with_no_tray_host_a_closed_window_is_told_of_and_comes_back_at_its_size() {
     let window = Window::open(&world);
     until("the same size", || window.size() == Some([900, 600]));
 }
+
+#[test]
+fn the_window_and_the_tray_follow_the_system_into_chinese() {
+    let mut world = World::with_keyring();
+    world.env.push(("LANG".into(), "zh_CN.UTF-8".into()));
+    let window = Window::open(&world);
+    Tray::find(world.bus.as_ref().unwrap()).shows("暂无调用");
+    window.press("运行示例调用");
+    window.shows("main", "5050");
+    assert_eq!(window.script("return document.documentElement.lang"), "zh-CN");
+    assert_eq!(window.accessibility_faults(), json!([]));
+}

@@ -250,3 +250,19 @@ fn screenshots() {
         shoot("hub-down", "The hub is not running");
     }
 }
+
+#[test]
+#[ignore = "makes pictures for people to look at"]
+fn screenshots_in_chinese() {
+    let mut world = World::with_keyring();
+    world.env.push(("LANG".into(), "zh_CN.UTF-8".into()));
+    set_up(&world);
+    world.ok(&["install", "claude-desktop", "--yes"]);
+    add_history(&world);
+    let window = Window::open(&world);
+    for view in 1..=9 {
+        window.click(&format!("//nav/button[{view}]"));
+        std::thread::sleep(std::time::Duration::from_millis(1500));
+        window.screenshot(&target().join(format!("screenshots/chinese-{view}.png")));
+    }
+}

@@ -11,6 +11,7 @@ use anyhow::{Result, bail};
 use crate::shell::{cargo, command, npm, program, run, target};
 
 const USAGE: &str = "Usage: cargo xtask run | test [FILTER] | cross | package | bench [NAME]";
+const RELEASE_BUILD: &[&str] = &["build", "--locked", "--release", "-p", "mcp-tray", "-p", "mcp-tray-app"];
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -28,7 +29,7 @@ fn main() -> Result<()> {
 
 fn build_release() -> Result<()> {
     run(&mut npm(&["run", "build"]))?;
-    run(&mut cargo(&["build", "--locked", "--release", "-p", "mcp-tray", "-p", "mcp-tray-app"]))
+    run(&mut cargo(RELEASE_BUILD))
 }
 
 fn open_app() -> Result<()> {
@@ -86,20 +87,9 @@ fn lint() -> Result<()> {
 }
 
 fn bench(names: &[String]) -> Result<()> {
-    setup::for_testing()?;
+    setup::for_measuring()?;
     build_release()?;
-    run(&mut cargo(&[
-        "build",
-        "--locked",
-        "--release",
-        "-p",
-        "mcp-tray-audit",
-        "--example",
-        "fill",
-    ]))?;
-    let peers = target().join("peers");
-    if !peers.join("bin/mcpd").exists() {
-        run(cargo(&["install", "mcpd", "--version", "1.0.7", "--root"]).arg(&peers))?;
-    }
+    let examples = ["-p", "mcp-tray-audit", "--example", "fill", "--example", "bare"];
+    run(cargo(RELEASE_BUILD).args(examples))?;
     run(command(setup::python()).arg("tests/bench/main.py").arg(target()).args(names))
 }

@@ -23,6 +23,7 @@ const TEST_PACKAGES: &[&str] = &[
     "dbus",
     "gnome-keyring",
     "fonts-dejavu-core",
+    "fonts-wqy-microhei",
     "python3",
     "python3-venv",
     "openssl",
@@ -33,17 +34,14 @@ const TEST_PACKAGES: &[&str] = &[
 
 pub fn for_building() -> Result<()> {
     system_packages(BUILD_PACKAGES)?;
-    node_packages()
+    node_packages(".")
 }
 
 pub fn for_testing() -> Result<()> {
     system_packages(&[BUILD_PACKAGES, TEST_PACKAGES].concat())?;
-    node_packages()?;
+    node_packages(".")?;
     prometheus()?;
-    let clients = root().join("tests/clients");
-    when_changed("tests/clients/package-lock.json", &clients.join("node_modules"), || {
-        run(npm(&["ci"]).current_dir(&clients))
-    })?;
+    node_packages("tests/clients")?;
     for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         if output(&mut cargo(&[subcommand, "--version"])).is_none() {
             run(command("rustup").args(["component", "add", component]))?;
@@ -60,6 +58,19 @@ pub fn for_testing() -> Result<()> {
             "tests/requirements.txt",
         ]))
     })
+}
+
+/// With the peers that the benchmarks compare with.
+pub fn for_measuring() -> Result<()> {
+    for_testing()?;
+    // For sandbox-runtime.
+    system_packages(&["bubblewrap", "ripgrep", "socat"])?;
+    node_packages("tests/bench")?;
+    let peers = target().join("peers");
+    if !peers.join("bin/mcpd").exists() {
+        run(cargo(&["install", "mcpd", "--version", "1.0.7", "--root"]).arg(&peers))?;
+    }
+    Ok(())
 }
 
 /// The interpreter that has the tests' packages.
@@ -79,8 +90,9 @@ fn prometheus() -> Result<()> {
     run(command("sh").args(["-c", unpack]).current_dir(folder))
 }
 
-fn node_packages() -> Result<()> {
-    when_changed("package-lock.json", &root().join("node_modules"), || run(&mut npm(&["ci"])))
+fn node_packages(project: &str) -> Result<()> {
+    let (manifest, folder) = (format!("{project}/package-lock.json"), root().join(project));
+    when_changed(&manifest, &folder.join("node_modules"), || run(npm(&["ci"]).current_dir(&folder)))
 }
 
 /// Runs `install` unless `folder` was filled from today's `manifest`.

@@ -1,0 +1,65 @@
+"""The app beside a bare Tauri one, and two commands beside `--version`."""
+
+from __future__ import annotations
+
+import subprocess
+import time
+from pathlib import Path
+
+from harness import SERVER, Client, Machine, descendants, medians, private_megabytes
+from window import FIRST_ROWS, opened
+
+PAINTED = "find('body')?.innerText"
+IDLE_SECONDS = 10
+
+
+def wakeups(pid: int) -> int:
+    statuses = [it.read_text() for it in Path(f"/proc/{pid}/task").glob("*/status")]
+    return sum(int(it.split("\nvoluntary_ctxt_switches:")[1].split()[0]) for it in statuses)
+
+
+def idle(machine: Machine, program: str, pid: int) -> tuple[float, int]:
+    """The megabytes of the app and its helpers, and how often it and the hub wake."""
+    [app] = [it for it in descendants(pid) if Path(f"/proc/{it}/exe").resolve().name == program]
+    time.sleep(IDLE_SECONDS)
+    sleepers = [app, machine.hub_pid()] if program == "mcp-tray-app" else [app]
+    before = sum(map(wakeups, sleepers))
+    time.sleep(IDLE_SECONDS)
+    woken = sum(map(wakeups, sleepers)) - before
+    return sum(map(private_megabytes, [app, *descendants(app)])), woken
+
+
+def measure(machine: Machine) -> None:
+    machine.run(machine.program, "add", "fx", "--", *SERVER)
+    client = Client(machine, machine.program, "connect", "fx")
+    for number in range(2000):
+        client.call("echo", {"text": f"call {number}"})
+
+    commands: dict[str, list[float]] = {"--version": [], "list": [], "log": []}
+    for _ in range(101):
+        for command, times in commands.items():
+            began = time.perf_counter()
+            subprocess.run([machine.program, command], env=machine.env, capture_output=True)
+            times.append((time.perf_counter() - began) * 1000)
+    took = medians(commands)
+    for command in ("list", "log"):
+        print(f"`{command}`: {took[command]:.2f} ms ({took[command] / took['--version']:.2f})")
+
+    apps = {"mcp-tray-app": FIRST_ROWS, "examples/bare": PAINTED}
+    launches: dict[str, list[float]] = {program: [] for program in apps}
+    for _ in range(7):
+        for program, ready in apps.items():
+            with opened(machine, program, ready) as (_, milliseconds):
+                launches[program].append(milliseconds)
+    ours, bare = medians(launches).values()
+    print(f"Window to first rows: {ours:.0f} ms, bare {bare:.0f} ms ({ours / bare:.2f})")
+
+    closed = []
+    for program, ready in apps.items():
+        with opened(machine, program, ready) as (window, _):
+            window.close()
+            closed.append(idle(machine, Path(program).name, window.driver))
+    (ours, woken), (bare, bare_woken) = closed
+    print(f"With the window closed: {ours:.1f} MB, bare {bare:.1f} MB ({ours / bare:.2f})")
+    print(f"Wake-ups in {IDLE_SECONDS} s: app and hub {woken}, bare {bare_woken}")
+    client.close()
