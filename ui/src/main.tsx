@@ -5,7 +5,10 @@ import { createRoot } from "react-dom/client";
 
 import { followHub } from "./hub/client";
 import { queries } from "./hub/queries";
+import { TAG } from "./language";
 import { App } from "./shell/App";
+
+document.documentElement.lang = TAG;
 
 // Listening comes first, so that no change falls between an answer and the events after it.
 void followHub().then(() => {

@@ -14,6 +14,7 @@ import { SavedFilters } from "../filter/SavedFilters";
 import { during, split } from "../filter/terms";
 import { hubQuery } from "../hub/queries";
 import type { HubError } from "../hub/types";
+import { t } from "../language";
 import { CallList } from "./CallList";
 import { ExportButton } from "./ExportButton";
 import type { Filter } from "./feed";
@@ -48,19 +49,19 @@ export function Activity({ calls, filter, onFilter, selected, onSelect }: Props)
   return (
     <Searched value={searched}>
       <div className="activity">
-        <section className="log" aria-label="Activity" aria-busy={calls.isLoading}>
+        <section className="log" aria-label={t("Activity")} aria-busy={calls.isLoading}>
           <div className="toolbar row">
             <FilterBar query={filter.query} onChange={setQuery} />
             <SavedFilters query={filter.query} onChange={setQuery} />
             <ExportButton filter={filter} onError={setExportError} />
-            <label className="row muted" title="Also show handshakes, lists and pings">
+            <label className="row muted" title={t("Also show handshakes, lists and pings")}>
               <input
                 type="checkbox"
-                aria-label="Protocol"
+                aria-label={t("Protocol")}
                 checked={filter.protocol}
                 onChange={(event) => onFilter({ ...filter, protocol: event.target.checked })}
               />
-              <span>Protocol</span>
+              <span>{t("Protocol")}</span>
             </label>
           </div>
           {problem && (
@@ -96,14 +97,18 @@ export function Activity({ calls, filter, onFilter, selected, onSelect }: Props)
 
 function NoCalls({ onClear }: { onClear?: () => void }): ReactElement {
   return onClear ? (
-    <Empty icon={SearchX} title="No calls match" text="Every term of the filter has to hold.">
-      <button onClick={onClear}>Clear the filter</button>
+    <Empty
+      icon={SearchX}
+      title={t("No calls match")}
+      text={t("Every term of the filter has to hold.")}
+    >
+      <button onClick={onClear}>{t("Clear the filter")}</button>
     </Empty>
   ) : (
     <Empty
       icon={Inbox}
-      title="No calls yet"
-      text="Ask your client to use a tool, and the call appears here as it happens."
+      title={t("No calls yet")}
+      text={t("Ask your client to use a tool, and the call appears here as it happens.")}
     />
   );
 }

@@ -5,18 +5,19 @@ import { bytes, clientName, duration, moment } from "../components/format";
 import { Status } from "../components/Status";
 import { Found, Text } from "../components/Text";
 import type { CallSummary } from "../hub/types";
+import { t } from "../language";
 import { OUTCOMES } from "./outcomes";
 
 export function CallHeading(): ReactElement {
   return (
     <div className="call heading" aria-hidden>
       <span />
-      <span>Time</span>
-      <span className="optional">Client</span>
-      <span>Server</span>
-      <span>Call</span>
-      <span className="number optional">Size</span>
-      <span className="number">Took</span>
+      <span>{t("Time")}</span>
+      <span className="optional">{t("Client")}</span>
+      <span>{t("Server")}</span>
+      <span>{t("Call")}</span>
+      <span className="number optional">{t("Size")}</span>
+      <span className="number">{t("Took")}</span>
     </div>
   );
 }
@@ -45,8 +46,12 @@ export const CallCells = memo(function CallCells({ call }: { call: CallSummary }
             iconOnly
             look={
               mark.flagged
-                ? { icon: Flag, tone: "warn", label: `Flagged ${mark.note}`.trim() }
-                : { icon: Check, tone: "muted", label: "Reviewed" }
+                ? {
+                    icon: Flag,
+                    tone: "warn",
+                    label: t("Flagged {note}", { note: mark.note }).trim(),
+                  }
+                : { icon: Check, tone: "muted", label: t("Reviewed") }
             }
           />
         )}

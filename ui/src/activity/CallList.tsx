@@ -12,6 +12,7 @@ import {
 import { type Place, RowMenu } from "../call/CallMenu";
 import { toggleFlag, toggleReviewed } from "../call/marks";
 import type { CallSummary } from "../hub/types";
+import { t } from "../language";
 import { CallCells, CallHeading } from "./CallCells";
 
 const ROW_HEIGHT = 28;
@@ -93,7 +94,7 @@ export function CallList({
         ref={scroller}
         className="scroller"
         role="listbox"
-        aria-label="Calls"
+        aria-label={t("Calls")}
         aria-activedescendant={selected === undefined ? undefined : `call-${selected}`}
         tabIndex={0}
         onScroll={(event) => onScroll(event.currentTarget)}
@@ -134,7 +135,7 @@ export function CallList({
       )}
       {!following && (
         <button className="resume" onClick={() => setFollowing(true)}>
-          <ArrowDown /> Follow new calls
+          <ArrowDown /> {t("Follow new calls")}
         </button>
       )}
     </div>

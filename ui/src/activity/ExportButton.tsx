@@ -2,9 +2,9 @@ import { useMutation } from "@tanstack/react-query";
 import { Check, Download } from "lucide-react";
 import { type ReactElement, useState } from "react";
 
-import { count } from "../components/format";
 import { exportCalls } from "../hub/client";
 import type { HubError, Saving } from "../hub/types";
+import { counted, t } from "../language";
 import type { Filter } from "./feed";
 
 interface Props {
@@ -24,13 +24,16 @@ export function ExportButton({ filter, onError }: Props): ReactElement {
   return (
     <button
       className="quiet"
-      aria-label={shown ? undefined : "Export"}
-      title="Export the calls that match as CSV, JSON Lines or HTML"
+      aria-label={shown ? undefined : t("Export")}
+      title={t("Export the calls that match as CSV, JSON Lines or HTML")}
       disabled={saving.isPending}
       onClick={() => saving.mutate(filter)}
     >
       {shown?.is_done ? <Check /> : <Download />}
-      {shown && `${shown.is_done ? "Saved" : "Saving…"} ${count(shown.calls, "call")}`}
+      {shown &&
+        (shown.is_done
+          ? counted(shown.calls, "Saved 1 call", "Saved {count} calls")
+          : counted(shown.calls, "Saving… 1 call", "Saving… {count} calls"))}
     </button>
   );
 }

@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type PointerEvent, type ReactElement, useState } from "react";
 
-import { count } from "../components/format";
 import { hubQuery } from "../hub/queries";
+import { counted, type English, LOCALE, numeral, t } from "../language";
 import type { Filter } from "./feed";
 
 const MINUTE = 60_000;
@@ -25,7 +25,7 @@ export function Timeline({ filter, onRange }: Props): ReactElement {
   if (!data?.calls.length) return <div className="timeline" />;
 
   const { start, step, calls, failures, is_partial } = data;
-  const clock = new Intl.DateTimeFormat(undefined, {
+  const clock = new Intl.DateTimeFormat(LOCALE, {
     ...(new Date(start).toDateString() !== new Date().toDateString() && {
       month: "short",
       day: "numeric",
@@ -41,7 +41,8 @@ export function Timeline({ filter, onRange }: Props): ReactElement {
     start + bar * step >= since && start + bar * step < until;
   const sum = (counts: number[]): number =>
     counts.reduce((all, some, bar) => all + (ends.length === 0 || isPicked(bar) ? some : 0), 0);
-  const totals = `${count(sum(calls), "call")}, ${sum(failures).toLocaleString()} failed`;
+  const totals = (one: English, many: English): string =>
+    counted(sum(calls), one, many, { failed: numeral(sum(failures)) });
   const tallest = Math.max(1, ...calls);
   const height = (some = 0): string => (some ? `max(2px, ${(100 * some) / tallest}%)` : "0");
 
@@ -55,16 +56,24 @@ export function Timeline({ filter, onRange }: Props): ReactElement {
     <div className="timeline">
       <p className="row muted">
         <span className="grow clip">
-          {is_partial && ends.length === 0 ? `The newest ${totals}` : totals}
+          {is_partial && ends.length === 0
+            ? totals(
+                "The newest 1 call, {failed} failed",
+                "The newest {count} calls, {failed} failed",
+              )
+            : totals("1 call, {failed} failed", "{count} calls, {failed} failed")}
         </span>
         <span className="clip">
-          {ends.length > 0 ? clock.formatRange(since, until) : "Drag to pick a range"}
+          {ends.length > 0 ? clock.formatRange(since, until) : t("Drag to pick a range")}
         </span>
       </p>
       <div
         className="bars"
         role="img"
-        aria-label={`Timeline of ${totals}`}
+        aria-label={totals(
+          "Timeline of 1 call, {failed} failed",
+          "Timeline of {count} calls, {failed} failed",
+        )}
         onPointerDown={(event) => {
           if (event.button !== 0) return;
           event.currentTarget.setPointerCapture(event.pointerId);

@@ -11,14 +11,15 @@ import {
 
 import type { Look } from "../components/Status";
 import type { Outcome } from "../hub/types";
+import { t } from "../language";
 
 export const OUTCOMES: Record<Outcome, Look> = {
-  pending: { icon: CircleEllipsis, tone: "busy", label: "Running" },
-  held: { icon: CirclePause, tone: "warn", label: "Held" },
-  ok: { icon: CircleCheck, tone: "good", label: "OK" },
-  error: { icon: CircleX, tone: "bad", label: "Error" },
-  input_required: { icon: CircleHelp, tone: "warn", label: "Input required" },
-  denied: { icon: Ban, tone: "bad", label: "Denied" },
-  cancelled: { icon: CircleSlash, tone: "muted", label: "Cancelled" },
-  interrupted: { icon: Unplug, tone: "warn", label: "Interrupted" },
+  pending: { icon: CircleEllipsis, tone: "busy", label: t("Running") },
+  held: { icon: CirclePause, tone: "warn", label: t("Held") },
+  ok: { icon: CircleCheck, tone: "good", label: t("OK") },
+  error: { icon: CircleX, tone: "bad", label: t("Error") },
+  input_required: { icon: CircleHelp, tone: "warn", label: t("Input required") },
+  denied: { icon: Ban, tone: "bad", label: t("Denied") },
+  cancelled: { icon: CircleSlash, tone: "muted", label: t("Cancelled") },
+  interrupted: { icon: Unplug, tone: "warn", label: t("Interrupted") },
 };

@@ -6,6 +6,7 @@ import { Problem } from "../components/Notice";
 import { Page } from "../components/Page";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
+import { rich, t } from "../language";
 import { Changes } from "./Changes";
 import { Verdict } from "./Verdict";
 
@@ -17,11 +18,11 @@ export function Audit(): ReactElement {
   const problem = changes.error ?? check.error;
   return (
     <Page
-      title="Audit"
-      about="Calls and changes form a hash chain, which shows if one was edited or removed."
+      title={t("Audit")}
+      about={t("Calls and changes form a hash chain, which shows if one was edited or removed.")}
       actions={
         <button disabled={check.isPending} onClick={() => check.mutate()}>
-          <ShieldCheck /> {check.isPending ? "Verifying…" : "Verify"}
+          <ShieldCheck /> {check.isPending ? t("Verifying…") : t("Verify")}
         </button>
       }
     >
@@ -30,7 +31,9 @@ export function Audit(): ReactElement {
       {changes.data && <Changes changes={changes.data} />}
       {changes.data?.length === SHOWN && (
         <p className="muted">
-          <code>mcp-tray changes --limit 0</code> shows the earlier ones.
+          {rich("{command} shows the earlier ones.", {
+            command: <code>mcp-tray changes --limit 0</code>,
+          })}
         </p>
       )}
     </Page>

@@ -1,10 +1,10 @@
 import { CircleCheck } from "lucide-react";
 import type { ReactElement } from "react";
 
-import { count } from "../components/format";
 import { Notice } from "../components/Notice";
 import { Status } from "../components/Status";
 import type { Verdict as Result } from "../hub/types";
+import { counted, rich, t } from "../language";
 import { useNavigation } from "../shell/navigation";
 
 export function Verdict({ verdict: { calls, head, flaw } }: { verdict: Result }): ReactElement {
@@ -14,20 +14,22 @@ export function Verdict({ verdict: { calls, head, flaw } }: { verdict: Result })
     return (
       <Notice bad>
         <div className="row">
-          <p className="grow">The chain is broken. {text}</p>
-          {call !== null && <button onClick={() => go.showCall(call)}>Show the call</button>}
+          <p className="grow">{t("The chain is broken. {flaw}", { flaw: text })}</p>
+          {call !== null && <button onClick={() => go.showCall(call)}>{t("Show the call")}</button>}
         </div>
       </Notice>
     );
   }
-  const label = `The chain is whole, with ${count(calls, "call")}`;
+  const label = counted(
+    calls,
+    "The chain is whole, with 1 call",
+    "The chain is whole, with {count} calls",
+  );
   return (
     <section className="card">
       <div className="stack">
         <Status look={{ icon: CircleCheck, tone: "good", label }} />
-        <p className="muted">
-          Last hash: <code>{head}</code>
-        </p>
+        <p className="muted">{rich("Last hash: {hash}", { hash: <code>{head}</code> })}</p>
       </div>
     </section>
   );

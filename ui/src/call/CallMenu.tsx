@@ -4,6 +4,7 @@ import type { ReactElement } from "react";
 import { Menu } from "../components/Menu";
 import { hubQuery } from "../hub/queries";
 import type { CallDetail } from "../hub/types";
+import { t } from "../language";
 import { useActions } from "./useActions";
 
 interface Props {
@@ -32,7 +33,7 @@ export function RowMenu({
   const { data: detail } = useQuery(hubQuery("GetCall", { id }));
   return detail ? (
     <CallMenu detail={detail} onClosed={onClosed}>
-      <span aria-label="Actions" style={{ position: "fixed", left, top }} />
+      <span aria-label={t("Actions")} style={{ position: "fixed", left, top }} />
     </CallMenu>
   ) : null;
 }

@@ -9,6 +9,7 @@ import { Problem } from "../components/Notice";
 import { Status } from "../components/Status";
 import { Text } from "../components/Text";
 import { hubQuery } from "../hub/queries";
+import { t } from "../language";
 import { CallMenu } from "./CallMenu";
 import { Cards } from "./Cards";
 import { MarkNote } from "./MarkNote";
@@ -27,7 +28,7 @@ export function CallPane({ id, onClose }: { id: number; onClose: () => void }): 
     cards.current?.querySelector("mark")?.scrollIntoView({ block: "center" });
   }, [call?.id]);
   return (
-    <aside className="pane" aria-label="Call">
+    <aside className="pane" aria-label={t("Call")}>
       <header className="toolbar row">
         <h2 className="clip">{call && <Text>{call.tool ?? call.method}</Text>}</h2>
         <span className="row outcome">{call && <Status look={OUTCOMES[call.outcome]} />}</span>
@@ -35,8 +36,8 @@ export function CallPane({ id, onClose }: { id: number; onClose: () => void }): 
           <>
             <button
               className="quiet"
-              aria-label="Reviewed"
-              title="Mark as reviewed (R)"
+              aria-label={t("Reviewed")}
+              title={t("Mark as reviewed (R)")}
               aria-pressed={call.mark?.flagged === false}
               onClick={() => toggleReviewed(call)}
             >
@@ -44,21 +45,26 @@ export function CallPane({ id, onClose }: { id: number; onClose: () => void }): 
             </button>
             <button
               className="quiet"
-              aria-label="Flag"
-              title="Flag (F)"
+              aria-label={t("Flag")}
+              title={t("Flag (F)")}
               aria-pressed={call.mark?.flagged === true}
               onClick={() => toggleFlag(call)}
             >
               <Flag />
             </button>
             <CallMenu detail={detail}>
-              <button className="quiet" aria-label="Actions" title="Actions">
+              <button className="quiet" aria-label={t("Actions")} title={t("Actions")}>
                 <Ellipsis />
               </button>
             </CallMenu>
           </>
         )}
-        <button className="quiet" aria-label="Close" title="Close (Esc)" onClick={onClose}>
+        <button
+          className="quiet"
+          aria-label={t("Close")}
+          title={t("Close (Esc)")}
+          onClick={onClose}
+        >
           <X />
         </button>
       </header>
@@ -71,7 +77,9 @@ export function CallPane({ id, onClose }: { id: number; onClose: () => void }): 
             <Problem error={error} />
           </div>
         )}
-        {detail === null && <p className="padded muted">This call is no longer in the log.</p>}
+        {detail === null && (
+          <p className="padded muted">{t("This call is no longer in the log.")}</p>
+        )}
         {detail && <Cards detail={detail} />}
       </div>
     </aside>

@@ -5,6 +5,7 @@ import { bytes, clientName, dateAndTime, duration } from "../components/format";
 import { Problem } from "../components/Notice";
 import { Text } from "../components/Text";
 import type { CallDetail, CallSummary, HubError, Outcome } from "../hub/types";
+import { t } from "../language";
 import { Code } from "../payload/Code";
 import { Json } from "../payload/json";
 import { Arguments, Result } from "../payload/Payload";
@@ -14,8 +15,8 @@ import { argumentsOf } from "./messages";
 import { Notifications } from "./Notifications";
 
 const WAITS: Partial<Record<Outcome, string>> = {
-  pending: "Waiting for the answer…",
-  held: "Waiting for you to allow it.",
+  pending: t("Waiting for the answer…"),
+  held: t("Waiting for you to allow it."),
 };
 
 export function Cards({ detail }: { detail: CallDetail }): ReactElement {
@@ -37,30 +38,30 @@ export function Cards({ detail }: { detail: CallDetail }): ReactElement {
           <Problem error={JSON.parse(denial.text) as HubError} />
         </div>
       )}
-      <Fold title="Arguments">
+      <Fold title={t("Arguments")}>
         <Arguments key={call.id} value={passed} />
       </Fold>
       {notifications && (
-        <Fold title="Progress and log">
+        <Fold title={t("Progress and log")}>
           <Notifications list={new Json(notifications)} />
         </Fold>
       )}
-      <Fold title="Result">
+      <Fold title={t("Result")}>
         {result && !denial ? (
           <Result key={call.id} value={result} />
         ) : (
-          <p className="muted">{WAITS[call.outcome] ?? "None."}</p>
+          <p className="muted">{WAITS[call.outcome] ?? t("None.")}</p>
         )}
       </Fold>
       {structured && (
-        <Fold title="Structured result" folded>
+        <Fold title={t("Structured result")} folded>
           <Tree key={call.id} value={structured} />
         </Fold>
       )}
-      <Fold title="Details">
+      <Fold title={t("Details")}>
         <Facts call={call} />
       </Fold>
-      <Fold title="Raw messages" folded>
+      <Fold title={t("Raw messages")} folded>
         <div key={call.id} className="stack">
           <Code text={request} language="json" />
           {reply && <Code text={reply} language="json" />}
@@ -73,13 +74,13 @@ export function Cards({ detail }: { detail: CallDetail }): ReactElement {
 function Facts({ call }: { call: CallSummary }): ReactElement {
   const ends = [clientName(call.client), call.server];
   const facts = {
-    From: ends[call.from_server ? 1 : 0],
-    To: ends[call.from_server ? 0 : 1],
-    Method: call.method,
-    Started: dateAndTime(call.time),
-    Took: duration(call.duration_ms),
-    Returned: bytes(call.reply_bytes),
-    Number: String(call.id),
+    [t("From")]: ends[call.from_server ? 1 : 0],
+    [t("To")]: ends[call.from_server ? 0 : 1],
+    [t("Method")]: call.method,
+    [t("Started")]: dateAndTime(call.time),
+    [t("Took")]: duration(call.duration_ms),
+    [t("Returned")]: bytes(call.reply_bytes),
+    [t("Number")]: String(call.id),
   };
   return (
     <dl className="fields">

@@ -2,6 +2,7 @@ import { Check, Flag } from "lucide-react";
 import type { ReactElement } from "react";
 
 import type { Mark } from "../hub/types";
+import { t } from "../language";
 import { setMark } from "./marks";
 
 export function MarkNote({ id, mark }: { id: number; mark: Mark }): ReactElement {
@@ -9,11 +10,11 @@ export function MarkNote({ id, mark }: { id: number; mark: Mark }): ReactElement
     <div className={mark.flagged ? "mark flagged stack" : "mark stack"}>
       <label className="row">
         {mark.flagged ? <Flag /> : <Check />}
-        {mark.flagged ? "Flagged" : "Reviewed"}
+        {mark.flagged ? t("Flagged") : t("Reviewed")}
         <input
           className="field grow"
-          aria-label="Note"
-          placeholder="Add a note"
+          aria-label={t("Note")}
+          placeholder={t("Add a note")}
           defaultValue={mark.note}
           onKeyDown={({ key, currentTarget }) =>
             ["Enter", "Escape"].includes(key) && currentTarget.blur()

@@ -1,7 +1,8 @@
 import type { ReactElement } from "react";
 
-import { count, duration } from "../components/format";
+import { duration } from "../components/format";
 import { Text } from "../components/Text";
+import { counted, t } from "../language";
 import type { Json } from "../payload/json";
 
 const LONGEST = 2000;
@@ -31,12 +32,16 @@ export function Notifications({ list }: { list: Json }): ReactElement {
 
 function describe(entry: Json): [kind: string, text: string] {
   const remark = entry.at("guard")?.string;
-  if (remark) return ["guard", remark];
+  if (remark) return [t("guard"), remark];
   const leftOut = entry.at("left_out");
-  if (leftOut) return ["", `${count(Number(leftOut.text), "more message")}, not kept`];
+  if (leftOut)
+    return [
+      "",
+      counted(Number(leftOut.text), "1 more message, not kept", "{count} more messages, not kept"),
+    ];
   const [progress, total, message, level, data] = ["progress", "total", "message", "level", "data"]
     .map((key) => entry.at("message", "params", key))
     .map((value) => value && (value.string ?? value.text));
-  if (progress === undefined) return [level ?? "log", data ?? ""];
-  return [total ? `${progress} of ${total}` : progress, message ?? ""];
+  if (progress === undefined) return [level ?? t("log"), data ?? ""];
+  return [total ? t("{done} of {total}", { done: progress, total }) : progress, message ?? ""];
 }

@@ -13,6 +13,7 @@ import {
 import type { Action } from "../components/Menu";
 import { term } from "../filter/terms";
 import type { CallDetail } from "../hub/types";
+import { t } from "../language";
 import { useNavigation } from "../shell/navigation";
 import { setMark, toggleFlag, toggleReviewed } from "./marks";
 import { argumentsOf } from "./messages";
@@ -29,7 +30,7 @@ export function useActions({ call, request, reply }: CallDetail): Action[][] {
   });
   const [kind, subject] = tool === null ? ["method", call.method] : ["tool", tool];
   const inspect: Action = {
-    label: "Open in the inspector",
+    label: t("Open in the inspector"),
     icon: FlaskConical,
     run: () => go.inspect({ server, tool: subject, arguments: passed() }),
   };
@@ -44,38 +45,38 @@ export function useActions({ call, request, reply }: CallDetail): Action[][] {
   };
   return [
     [
-      copy("Copy the arguments", passed),
-      copy("Copy both messages", () => [request, reply ?? ""].join("\n").trim()),
+      copy(t("Copy the arguments"), passed),
+      copy(t("Copy both messages"), () => [request, reply ?? ""].join("\n").trim()),
     ],
     [
       {
-        label: "Show this connection’s calls",
+        label: t("Show this connection’s calls"),
         icon: Cable,
         run: () => go.showCalls(`connection:${call.connection}`),
       },
       {
-        label: `Show only this ${kind}`,
+        label: tool === null ? t("Show only this method") : t("Show only this tool"),
         icon: ListFilter,
         run: () => go.narrow(term(kind, subject)),
       },
       {
-        label: `Hide this ${kind}`,
+        label: tool === null ? t("Hide this method") : t("Hide this tool"),
         icon: EyeOff,
         run: () => go.narrow(`-${term(kind, subject)}`),
       },
     ],
     tool === null
       ? []
-      : [inspect, rule("Ask before this tool…", "ask"), rule("Deny this tool…", "deny")],
+      : [inspect, rule(t("Ask before this tool…"), "ask"), rule(t("Deny this tool…"), "deny")],
     [
       ...(mark?.flagged === false
         ? []
-        : [{ label: "Mark as reviewed", icon: Check, run: () => toggleReviewed(call) }]),
-      ...(mark?.flagged ? [] : [{ label: "Flag with a note", icon: Flag, run: flag }]),
+        : [{ label: t("Mark as reviewed"), icon: Check, run: () => toggleReviewed(call) }]),
+      ...(mark?.flagged ? [] : [{ label: t("Flag with a note"), icon: Flag, run: flag }]),
       ...(mark
         ? [
             {
-              label: "Remove the mark and its note",
+              label: t("Remove the mark and its note"),
               icon: FlagOff,
               run: () => setMark(id, null),
             },

@@ -7,13 +7,14 @@ import { ServerPicker } from "../components/ServerPicker";
 import { Tabs } from "../components/Tabs";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
+import { t } from "../language";
 import { Snippet } from "../payload/Snippet";
 import { Tokens } from "../settings/Tokens";
 
 const WAYS = [
   ["link", "Cherry Studio"],
-  ["url", "Dify, or any that takes a URL"],
-  ["entry", "Any that takes JSON"],
+  ["url", t("Dify, or any that takes a URL")],
+  ["entry", t("Any that takes JSON")],
 ] as const;
 
 /** For clients whose file MCP Tray cannot edit. */
@@ -31,33 +32,33 @@ export function ByHand(): ReactElement {
     </div>
   );
   return (
-    <section className="card" aria-label="Give a server to another client">
+    <section className="card" aria-label={t("Give a server to another client")}>
       <div className="row">
-        <h2 className="grow">Give a server to another client</h2>
+        <h2 className="grow">{t("Give a server to another client")}</h2>
         <ServerPicker server={server} onChange={setServer} />
       </div>
       <div className="stack">
-        <Tabs label="Client" choices={WAYS} value={way} onChange={setWay} />
+        <Tabs label={t("Client")} choices={WAYS} value={way} onChange={setWay} />
         {way === "link" &&
           step(
-            "Cherry Studio opens and adds it. To take it back, delete it there.",
-            "Add to Cherry Studio",
+            t("Cherry Studio opens and adds it. To take it back, delete it there."),
+            t("Add to Cherry Studio"),
             offer.mutate,
           )}
         {way === "link" && offer.isSuccess && data && (
-          <Snippet label="If nothing has opened, go to this link." text={data.cherry_studio} />
+          <Snippet label={t("If nothing has opened, go to this link.")} text={data.cherry_studio} />
         )}
         {way === "entry" && data && (
-          <Snippet label="Put this in the client’s list of MCP servers." text={data.entry} />
+          <Snippet label={t("Put this in the client’s list of MCP servers.")} text={data.entry} />
         )}
         {way === "url" &&
           (data?.url ? (
             <>
-              <Snippet label="Give it this URL, and a token from below." text={data.url} />
+              <Snippet label={t("Give it this URL, and a token from below.")} text={data.url} />
               <Tokens />
             </>
           ) : (
-            step("This needs the HTTP endpoint, which is off.", "Turn it on", () =>
+            step(t("This needs the HTTP endpoint, which is off."), t("Turn it on"), () =>
               endpoint.mutate(true),
             )
           ))}

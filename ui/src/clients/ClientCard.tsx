@@ -7,15 +7,16 @@ import { Notice, Problem } from "../components/Notice";
 import { type Look, Status } from "../components/Status";
 import { Text } from "../components/Text";
 import type { ClientInfo, ClientState } from "../hub/types";
+import { fromHub, rich, t } from "../language";
 import { Entries } from "./Entries";
 import { cancel, perform, previewUninstall, type Progress, useProgress } from "./progress";
 
 const STATES: Record<ClientState, Look> = {
-  not_found: { icon: CircleDashed, tone: "muted", label: "Not found on this computer" },
-  not_installed: { icon: CircleDashed, tone: "muted", label: "Found on this computer" },
-  partial: { icon: CircleAlert, tone: "warn", label: "Its file has changed" },
-  installed: { icon: CircleCheck, tone: "good", label: "Installed" },
-  unreadable: { icon: CircleX, tone: "bad", label: "Its file cannot be read" },
+  not_found: { icon: CircleDashed, tone: "muted", label: t("Not found on this computer") },
+  not_installed: { icon: CircleDashed, tone: "muted", label: t("Found on this computer") },
+  partial: { icon: CircleAlert, tone: "warn", label: t("Its file has changed") },
+  installed: { icon: CircleCheck, tone: "good", label: t("Installed") },
+  unreadable: { icon: CircleX, tone: "bad", label: t("Its file cannot be read") },
 };
 
 interface Props {
@@ -52,10 +53,15 @@ export function ClientCard({ client }: { client: ClientInfo }): ReactElement {
         {client.lost.map((server) => (
           <div key={server} className="row">
             <p className="grow muted">
-              <Text>{`The entry for ${server} is gone from its file. The server is still saved here.`}</Text>
+              <Text>
+                {t(
+                  "The entry for {server} is gone from its file. The server is still saved here.",
+                  { server },
+                )}
+              </Text>
             </p>
             <button onClick={() => void perform(client.id, "install", { server, has: true })}>
-              Put it back
+              {t("Put it back")}
             </button>
           </div>
         ))}
@@ -68,18 +74,18 @@ export function ClientCard({ client }: { client: ClientInfo }): ReactElement {
           client={client.id}
           caption={
             preview
-              ? "What uninstall will change"
+              ? t("What uninstall will change")
               : client.state === "installed"
-                ? "Its servers"
+                ? t("Its servers")
                 : client.state === "partial"
-                  ? "What the update will change"
-                  : "What install will change"
+                  ? t("What the update will change")
+                  : t("What install will change")
           }
           entries={entries}
           checks={change?.checks ?? []}
         />
       )}
-      {client.not_covered && <footer className="muted">{client.not_covered}</footer>}
+      {client.not_covered && <footer className="muted">{fromHub(client.not_covered)}</footer>}
     </section>
   );
 }
@@ -88,17 +94,17 @@ function Buttons({ client: { id, state, entries }, progress }: Props): ReactElem
   if (progress?.step === "working") {
     return (
       <button disabled>
-        {progress.operation === "install" ? "Installing and checking…" : "Uninstalling…"}
+        {progress.operation === "install" ? t("Installing and checking…") : t("Uninstalling…")}
       </button>
     );
   }
   if (progress && ["waiting", "confirming", "signing in"].includes(progress.step)) {
     return (
       <>
-        <button onClick={() => cancel(id)}>Cancel</button>
+        <button onClick={() => cancel(id)}>{t("Cancel")}</button>
         {progress.step === "confirming" && (
           <button className="primary" onClick={() => void perform(id, "uninstall")}>
-            Uninstall now
+            {t("Uninstall now")}
           </button>
         )}
       </>
@@ -107,10 +113,10 @@ function Buttons({ client: { id, state, entries }, progress }: Props): ReactElem
   return (
     <>
       {(state === "installed" || state === "partial") && (
-        <button onClick={() => void previewUninstall(id)}>Uninstall…</button>
+        <button onClick={() => void previewUninstall(id)}>{t("Uninstall…")}</button>
       )}
       {state === "installed" && entries.some(({ unreached }) => unreached) && (
-        <button onClick={() => void perform(id, "install")}>Try again</button>
+        <button onClick={() => void perform(id, "install")}>{t("Try again")}</button>
       )}
       {state !== "installed" && (
         <button
@@ -118,7 +124,11 @@ function Buttons({ client: { id, state, entries }, progress }: Props): ReactElem
           disabled={state === "unreadable"}
           onClick={() => void perform(id, "install")}
         >
-          {state === "not_found" ? "Install anyway" : state === "partial" ? "Update" : "Install"}
+          {state === "not_found"
+            ? t("Install anyway")
+            : state === "partial"
+              ? t("Update")
+              : t("Install")}
         </button>
       )}
     </>
@@ -131,15 +141,19 @@ function Report({ client: { name, state, awaited }, progress }: Props): ReactEle
   if (progress?.step === "waiting") {
     return (
       <Notice>
-        <b>Quit {name} to go on.</b> While it runs, it would overwrite the change. Quit it from its
-        menu or tray icon, and keep this window open.
+        <b>{t("Quit {client} to go on.", { client: name })}</b>{" "}
+        {t(
+          "While it runs, it would overwrite the change. Quit it from its menu or tray icon, and keep this window open.",
+        )}
       </Notice>
     );
   }
   if (progress?.step === "signing in") {
     return (
       <Notice>
-        Go on in your browser. If none has opened, go to <code>{progress.page}</code>
+        {rich("Go on in your browser. If none has opened, go to {page}", {
+          page: <code>{progress.page}</code>,
+        })}
       </Notice>
     );
   }
@@ -151,12 +165,16 @@ function Report({ client: { name, state, awaited }, progress }: Props): ReactEle
   const done = (label: string): ReactElement => say({ icon: CircleCheck, tone: "good", label });
   if (progress?.step === "done" && progress.operation === "uninstall") {
     return progress.change.warnings.length > 0
-      ? done("Done, with the exceptions below.")
-      : done(`Done. ${name} has its own entries and tokens back.`);
+      ? done(t("Done, with the exceptions below."))
+      : done(t("Done. {client} has its own entries and tokens back.", { client: name }));
   }
   if (awaited) {
-    const label = `Start or restart ${name}, and its calls appear under Activity.`;
+    const label = t("Start or restart {client}, and its calls appear under Activity.", {
+      client: name,
+    });
     return say({ icon: CircleEllipsis, tone: "busy", label });
   }
-  return wasAwaited && state === "installed" ? done(`${name} has connected.`) : null;
+  return wasAwaited && state === "installed"
+    ? done(t("{client} has connected.", { client: name }))
+    : null;
 }

@@ -5,6 +5,7 @@ import { Problem } from "../components/Notice";
 import { Page } from "../components/Page";
 import { hubQuery } from "../hub/queries";
 import type { ClientInfo } from "../hub/types";
+import { t } from "../language";
 import { ByHand } from "./ByHand";
 import { ClientCard } from "./ClientCard";
 import { Grid } from "./Grid";
@@ -13,8 +14,10 @@ import { RemoveFromAll } from "./RemoveFromAll";
 export function Clients(): ReactElement {
   return (
     <Page
-      title="Clients"
-      about="Install routes a client’s servers through MCP Tray. Uninstall gives its file back."
+      title={t("Clients")}
+      about={t(
+        "Install routes a client’s servers through MCP Tray. Uninstall gives its file back.",
+      )}
     >
       <Grid />
       <ClientCards />
@@ -44,8 +47,8 @@ export function ClientCards({ foundOnly }: { foundOnly?: boolean }): ReactElemen
         <ClientCard key={client.id} client={client} />
       ))}
       {!foundOnly && others.length > 0 && (
-        <section className="stack" aria-label="Other clients">
-          <p className="muted">Not found on this computer:</p>
+        <section className="stack" aria-label={t("Other clients")}>
+          <p className="muted">{t("Not found on this computer:")}</p>
           <div className="row wrap">
             {others.map(({ id, name }) => (
               <button key={id} onClick={() => setOpened([...opened, id])}>

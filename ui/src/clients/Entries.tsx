@@ -10,26 +10,42 @@ import {
 } from "lucide-react";
 import type { ReactElement } from "react";
 
-import { commandLine, count } from "../components/format";
+import { commandLine } from "../components/format";
 import { Problem } from "../components/Notice";
 import { type Look, Status } from "../components/Status";
 import { Text } from "../components/Text";
 import type { Check, EntryAction, EntryChange } from "../hub/types";
+import { counted, type English, fromHub, rich, t } from "../language";
 import { signIn } from "./progress";
 
-const ACTIONS: Record<EntryAction, Look & { tokens?: string }> = {
-  add: { icon: CirclePlus, tone: "plain", label: "Will be added" },
-  wrap: { icon: Route, tone: "plain", label: "Will be on record", tokens: "moves to the keyring" },
-  mend: { icon: Route, tone: "warn", label: "Needs updating", tokens: "in the keyring" },
-  keep: { icon: CircleCheck, tone: "good", label: "On record", tokens: "in the keyring" },
-  skip: { icon: CircleAlert, tone: "warn", label: "Not on record" },
+const ACTIONS: Record<EntryAction, Look & { tokens?: English }> = {
+  add: { icon: CirclePlus, tone: "plain", label: t("Will be added") },
+  wrap: {
+    icon: Route,
+    tone: "plain",
+    label: t("Will be on record"),
+    tokens: "{secret} moves to the keyring",
+  },
+  mend: {
+    icon: Route,
+    tone: "warn",
+    label: t("Needs updating"),
+    tokens: "{secret} in the keyring",
+  },
+  keep: {
+    icon: CircleCheck,
+    tone: "good",
+    label: t("On record"),
+    tokens: "{secret} in the keyring",
+  },
+  skip: { icon: CircleAlert, tone: "warn", label: t("Not on record") },
   restore: {
     icon: Undo2,
     tone: "plain",
-    label: "Will be given back",
-    tokens: "returns to the file",
+    label: t("Will be given back"),
+    tokens: "{secret} returns to the file",
   },
-  remove: { icon: CircleMinus, tone: "plain", label: "Will be removed" },
+  remove: { icon: CircleMinus, tone: "plain", label: t("Will be removed") },
 };
 
 interface Props {
@@ -73,7 +89,7 @@ function Entry({ client, entry, check }: EntryProps): ReactElement {
         <Text>{entry.key}</Text>
       </b>
       <div className="muted">
-        {isMiniCc && <p>Runs the model’s code in a sandbox.</p>}
+        {isMiniCc && <p>{t("Runs the model’s code in a sandbox.")}</p>}
         <code>
           <Text>{commandLine(entry.command)}</Text>
         </code>
@@ -81,19 +97,25 @@ function Entry({ client, entry, check }: EntryProps): ReactElement {
           <p key={secret} className="row secret">
             <KeyRound />
             <span>
-              <code>{secret}</code> {action.tokens}
+              {action.tokens ? (
+                rich(action.tokens, { secret: <code>{secret}</code> })
+              ) : (
+                <>
+                  <code>{secret}</code>{" "}
+                </>
+              )}
             </span>
           </p>
         ))}
         {needsSignIn ? (
           <p className="row">
-            <span>Sign in through MCP Tray, and it goes on record.</span>
-            <button onClick={() => void signIn(client, needsSignIn)}>Sign in…</button>
+            <span>{t("Sign in through MCP Tray, and it goes on record.")}</span>
+            <button onClick={() => void signIn(client, needsSignIn)}>{t("Sign in…")}</button>
           </p>
         ) : (
           entry.note && (
             <p>
-              <Text>{entry.note}</Text>
+              <Text>{fromHub(entry.note)}</Text>
             </p>
           )
         )}
@@ -106,6 +128,10 @@ function Entry({ client, entry, check }: EntryProps): ReactElement {
 
 function verdict({ tools }: Check): Look {
   return tools === null
-    ? { icon: CircleX, tone: "bad", label: "Does not answer" }
-    : { icon: CircleCheck, tone: "good", label: `Answers, ${count(tools, "tool")}` };
+    ? { icon: CircleX, tone: "bad", label: t("Does not answer") }
+    : {
+        icon: CircleCheck,
+        tone: "good",
+        label: counted(tools, "Answers, 1 tool", "Answers, {count} tools"),
+      };
 }

@@ -6,6 +6,7 @@ import { Text } from "../components/Text";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 import type { ClientInfo } from "../hub/types";
+import { t } from "../language";
 
 /** Which client has which server. */
 export function Grid(): ReactElement | null {
@@ -18,12 +19,12 @@ export function Grid(): ReactElement | null {
   const clients = all.filter((client) => client.servers.includes("mini-cc"));
   if (clients.length === 0 || servers.length < 2) return null;
   return (
-    <section className="card grid" aria-label="Servers by client">
+    <section className="card grid" aria-label={t("Servers by client")}>
       <div>
         <table>
           <thead>
             <tr>
-              <th scope="col">Give a client a server</th>
+              <th scope="col">{t("Give a client a server")}</th>
               {clients.map(({ id, name }) => (
                 <th key={id} scope="col">
                   {name}
@@ -44,9 +45,11 @@ export function Grid(): ReactElement | null {
                     <td key={client.id}>
                       <input
                         type="checkbox"
-                        aria-label={`${server} in ${client.name}`}
+                        aria-label={t("{server} in {client}", { server, client: client.name })}
                         title={
-                          isFixed ? "It came with the install, and goes with uninstall" : undefined
+                          isFixed
+                            ? t("It came with the install, and goes with uninstall")
+                            : undefined
                         }
                         checked={has}
                         disabled={isFixed || share.isPending}
@@ -66,7 +69,9 @@ export function Grid(): ReactElement | null {
         </div>
       )}
       {share.isSuccess && (
-        <p role="status">Restart {share.variables.client.name} to take up the change.</p>
+        <p role="status">
+          {t("Restart {client} to take up the change.", { client: share.variables.client.name })}
+        </p>
       )}
     </section>
   );

@@ -3,6 +3,7 @@ import type { ReactElement } from "react";
 
 import { Confirm } from "../components/Confirm";
 import { hubQuery } from "../hub/queries";
+import { listed, t } from "../language";
 import { perform } from "./progress";
 
 /** Each client's card shows how it went. */
@@ -11,12 +12,15 @@ export function RemoveFromAll(): ReactElement | null {
   // One whose file cannot be read may hold our entries, so its failure should show.
   const clients = all.filter(({ state }) => state !== "not_found" && state !== "not_installed");
   if (clients.length === 0) return null;
-  const names = clients.map(({ name }) => name).join(", ");
+  const names = listed(clients.map(({ name }) => name));
   return (
     <Confirm
-      label="Remove from all clients…"
-      warning={`These get their own entries and tokens back, so that you can delete MCP Tray: ${names}.`}
-      confirmation="Remove now"
+      label={t("Remove from all clients…")}
+      warning={t(
+        "These get their own entries and tokens back, so that you can delete MCP Tray: {names}.",
+        { names },
+      )}
+      confirmation={t("Remove now")}
       onConfirm={() => clients.forEach(({ id }) => void perform(id, "uninstall"))}
     />
   );

@@ -1,5 +1,6 @@
 import { type ReactElement, useState } from "react";
 
+import { t } from "../language";
 import { Notice } from "./Notice";
 
 interface Props {
@@ -28,7 +29,7 @@ export function Confirm({ label, warning, confirmation, onConfirm }: Props): Rea
         onClick={({ target }) => target instanceof HTMLButtonElement && setStep("answered")}
       >
         <p className="grow">{warning}</p>
-        <button autoFocus>Cancel</button>
+        <button autoFocus>{t("Cancel")}</button>
         <button onClick={onConfirm}>{confirmation}</button>
       </div>
     </Notice>

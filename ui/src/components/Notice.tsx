@@ -4,6 +4,7 @@ import { CircleAlert, TriangleAlert } from "lucide-react";
 import type { ReactElement, ReactNode } from "react";
 
 import type { HubError } from "../hub/types";
+import { headline } from "../language/errors";
 import { Text } from "./Text";
 
 export function Notice({ bad, children }: { bad?: boolean; children: ReactNode }): ReactElement {
@@ -16,8 +17,14 @@ export function Notice({ bad, children }: { bad?: boolean; children: ReactNode }
 }
 
 export function Problem({ error }: { error: HubError }): ReactElement {
+  const summary = headline(error.code);
   return (
     <Notice bad>
+      {summary && (
+        <p>
+          <b>{summary}</b>
+        </p>
+      )}
       <p>
         <Text>{error.cause.trim()}</Text>
       </p>

@@ -6,6 +6,7 @@ import { type ReactElement, type ReactNode, useId } from "react";
 
 import { ask, pickFolder } from "../hub/client";
 import type { HubError } from "../hub/types";
+import { t } from "../language";
 import { readLines, readPairs, writePairs } from "./lines";
 import { Problem } from "./Notice";
 import { Text } from "./Text";
@@ -176,8 +177,8 @@ export function Folders({ path, value, ...text }: Props<string[]>): ReactElement
     if (folder) mutate([...new Set([...value, folder])]);
   };
   const control = (): ReactNode => (
-    <button aria-label={`Add to ${text.label}`} onClick={() => void add()}>
-      <Plus /> Add…
+    <button aria-label={t("Add to {list}", { list: text.label })} onClick={() => void add()}>
+      <Plus /> {t("Add…")}
     </button>
   );
   return (
@@ -189,7 +190,7 @@ export function Folders({ path, value, ...text }: Props<string[]>): ReactElement
           </code>
           <button
             className="quiet"
-            aria-label={`Remove ${folder}`}
+            aria-label={t("Remove {name}", { name: folder })}
             onClick={() => mutate(value.filter((it) => it !== folder))}
           >
             <X />

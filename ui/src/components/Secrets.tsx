@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import type { FormEvent, ReactElement } from "react";
 
 import { ask } from "../hub/client";
+import { t } from "../language";
 import { Problem } from "./Notice";
 
 interface Props {
@@ -30,8 +31,8 @@ export function Secrets({ server, keys, kind }: Props): ReactElement {
       <input
         name="key"
         className="field"
-        aria-label="Name of the secret"
-        placeholder={kind}
+        aria-label={t("Name of the secret")}
+        placeholder={t(kind)}
         required
         readOnly={!!key}
         defaultValue={key}
@@ -40,17 +41,17 @@ export function Secrets({ server, keys, kind }: Props): ReactElement {
         name="value"
         type="password"
         className="field grow"
-        aria-label={key ? `New value of ${key}` : "Value of the secret"}
-        placeholder={key ? "In the keyring" : "Value"}
+        aria-label={key ? t("New value of {name}", { name: key }) : t("Value of the secret")}
+        placeholder={key ? t("In the keyring") : t("Value")}
         required
       />
-      <button>{key ? "Replace" : "Add the secret"}</button>
+      <button>{key ? t("Replace") : t("Add the secret")}</button>
       {key && (
         <button
           type="button"
           onClick={() => change.mutate(() => ask("RemoveSecret", { server, key }))}
         >
-          Delete
+          {t("Delete")}
         </button>
       )}
     </form>

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactElement } from "react";
 
 import { hubQuery } from "../hub/queries";
+import { t } from "../language";
 
 interface Props {
   server: string;
@@ -13,7 +14,7 @@ export function ServerPicker({ server, onChange }: Props): ReactElement {
   return (
     <select
       className="field"
-      aria-label="Server"
+      aria-label={t("Server")}
       value={server}
       onChange={(event) => onChange(event.target.value)}
     >

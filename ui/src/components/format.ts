@@ -1,3 +1,5 @@
+import { LOCALE, t } from "../language";
+
 /** What clients call themselves, where that is not what people call them. */
 const CLIENT_NAMES = new Map([
   ["claude-ai", "Claude Desktop"],
@@ -6,24 +8,21 @@ const CLIENT_NAMES = new Map([
   ["mcp-tray", "MCP Tray"],
 ]);
 
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
-const DAY = new Intl.DateTimeFormat(undefined, {
+const CLOCK = new Intl.DateTimeFormat(LOCALE, { timeStyle: "medium", hourCycle: "h23" });
+const DAY = new Intl.DateTimeFormat(LOCALE, {
   month: "numeric",
   day: "numeric",
   hour: "2-digit",
   minute: "2-digit",
   hourCycle: "h23",
 });
-const WHEN = new Intl.DateTimeFormat(undefined, {
+const WHEN = new Intl.DateTimeFormat(LOCALE, {
   dateStyle: "medium",
   timeStyle: "medium",
   hourCycle: "h23",
 });
 
 export const clientName = (name: string): string => CLIENT_NAMES.get(name) ?? name;
-
-export const count = (number: number, noun: string): string =>
-  `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
 export function duration(ms: number | null): string {
   if (ms === null) return "";
@@ -32,8 +31,10 @@ export function duration(ms: number | null): string {
 
 export function age(ms: number): string {
   const minutes = Math.floor(ms / 60_000);
-  if (minutes < 1) return `${Math.max(0, Math.floor(ms / 1000))} s`;
-  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  if (minutes < 1) return t("{seconds} s", { seconds: Math.max(0, Math.floor(ms / 1000)) });
+  return minutes < 60
+    ? t("{minutes} min", { minutes })
+    : t("{hours} h {minutes} min", { hours: Math.floor(minutes / 60), minutes: minutes % 60 });
 }
 
 /** The time of day for today, and with its date for any other day. */

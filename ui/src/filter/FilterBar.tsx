@@ -7,6 +7,7 @@ import { type KeyboardEvent, type ReactElement, useEffect, useRef, useState } fr
 import { clientName } from "../components/format";
 import { Text } from "../components/Text";
 import { hubQuery } from "../hub/queries";
+import { fromHub, t } from "../language";
 import { finish, join, split } from "./terms";
 
 interface Props {
@@ -75,7 +76,7 @@ export function FilterBar({ query, onChange }: Props): ReactElement {
           </span>
           <button
             className="quiet"
-            aria-label={`Remove ${chip}`}
+            aria-label={t("Remove {name}", { name: chip })}
             onClick={() => onChange(join(chips.toSpliced(index, 1), draft))}
           >
             <X />
@@ -85,11 +86,11 @@ export function FilterBar({ query, onChange }: Props): ReactElement {
       <input
         ref={input}
         role="combobox"
-        aria-label="Filter calls"
+        aria-label={t("Filter calls")}
         aria-expanded={suggestions.length > 0}
         aria-controls="suggestions"
         aria-activedescendant={suggestions[active] && `suggestion-${active}`}
-        placeholder={chips.length > 0 ? "" : "Search payloads, or filter: is:failed since:1h"}
+        placeholder={chips.length > 0 ? "" : t("Search payloads, or filter: is:failed since:1h")}
         spellCheck={false}
         value={composing ?? draft}
         onChange={({ target, nativeEvent }) =>
@@ -103,7 +104,7 @@ export function FilterBar({ query, onChange }: Props): ReactElement {
         onKeyDown={onKeyDown}
       />
       {suggestions.length > 0 && (
-        <ul id="suggestions" className="popup" role="listbox" aria-label="Suggestions">
+        <ul id="suggestions" className="popup" role="listbox" aria-label={t("Suggestions")}>
           {suggestions.map(({ text, hint }, index) => (
             <li
               key={text}
@@ -117,7 +118,7 @@ export function FilterBar({ query, onChange }: Props): ReactElement {
               <span className="grow clip">
                 <Text>{text}</Text>
               </span>
-              <span className="muted">{hint || otherName(text)}</span>
+              <span className="muted">{fromHub(hint) || otherName(text)}</span>
             </li>
           ))}
         </ul>

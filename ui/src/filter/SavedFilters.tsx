@@ -7,6 +7,7 @@ import { Problem } from "../components/Notice";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 import type { SaveFilter } from "../hub/types";
+import { t } from "../language";
 import { finish, join } from "./terms";
 
 interface Props {
@@ -30,21 +31,21 @@ export function SavedFilters({ query, onChange }: Props): ReactElement {
   });
   const change: Action = known
     ? {
-        label: `Forget “${known}”`,
+        label: t("Forget “{name}”", { name: known }),
         icon: BookmarkX,
         run: () => save.mutate({ name: known, query: null }),
       }
-    : { label: "Save this filter…", icon: BookmarkPlus, run: () => setName("") };
+    : { label: t("Save this filter…"), icon: BookmarkPlus, run: () => setName("") };
   return (
     <div className="saved">
       <Menu
         groups={[
-          [use("Failed", "is:failed", TriangleAlert), use("Flagged", "is:flagged", Flag)],
+          [use(t("Failed"), "is:failed", TriangleAlert), use(t("Flagged"), "is:flagged", Flag)],
           saved.map(([label, text]) => use(label, text)),
           current ? [change] : [],
         ]}
       >
-        <button className="quiet" aria-label="Saved filters" title="Saved filters">
+        <button className="quiet" aria-label={t("Saved filters")} title={t("Saved filters")}>
           <Bookmark fill={known ? "currentColor" : "none"} />
         </button>
       </Menu>
@@ -61,14 +62,14 @@ export function SavedFilters({ query, onChange }: Props): ReactElement {
             <input
               autoFocus
               className="field grow"
-              aria-label="Name of the filter"
-              placeholder="Name"
+              aria-label={t("Name of the filter")}
+              placeholder={t("Name")}
               value={name}
               onChange={(event) => setName(event.target.value)}
             />
-            <button className="primary">Save</button>
+            <button className="primary">{t("Save")}</button>
             <button type="button" onClick={() => setName(undefined)}>
-              Cancel
+              {t("Cancel")}
             </button>
           </div>
           {save.error && <Problem error={save.error} />}

@@ -2,11 +2,11 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { TriangleAlert } from "lucide-react";
 import type { ReactElement } from "react";
 
-import { count } from "../components/format";
 import { Problem } from "../components/Notice";
 import { Status } from "../components/Status";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
+import { counted, t } from "../language";
 
 const MOST_SHOWN = 20;
 const LINES: Record<string, string> = { "+": "added", "-": "removed" };
@@ -19,7 +19,7 @@ export function ChangedTools({ server }: { server: string }): ReactElement | nul
   });
   if (changes.length === 0) return null;
   return (
-    <section className="card" aria-label="Changed tools">
+    <section className="card" aria-label={t("Changed tools")}>
       <div className="stack">
         <div className="row">
           <h2>
@@ -27,16 +27,16 @@ export function ChangedTools({ server }: { server: string }): ReactElement | nul
               look={{
                 icon: TriangleAlert,
                 tone: "warn",
-                label: `${count(changes.length, "tool")} changed`,
+                label: counted(changes.length, "1 tool changed", "{count} tools changed"),
               }}
             />
           </h2>
           <p className="muted grow">
-            A model follows what a description says, so read what is new.
+            {t("A model follows what a description says, so read what is new.")}
           </p>
           {shown.length > 1 && (
             <button onClick={() => accept.mutate(shown.map(({ id }) => id))}>
-              Accept these {shown.length}
+              {t("Accept these {count}", { count: shown.length })}
             </button>
           )}
         </div>
@@ -46,9 +46,9 @@ export function ChangedTools({ server }: { server: string }): ReactElement | nul
         <div key={id} className="stack">
           <div className="row">
             <code>{tool}</code>
-            <span className="tag">{kind}</span>
+            <span className="tag">{t(kind)}</span>
             <span className="grow" />
-            <button onClick={() => accept.mutate([id])}>Accept</button>
+            <button onClick={() => accept.mutate([id])}>{t("Accept")}</button>
           </div>
           <pre className="code diff" tabIndex={0}>
             {nearChanges(diff).map((line, index) => (

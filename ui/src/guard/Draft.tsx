@@ -1,14 +1,21 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactElement } from "react";
 
-import { clientName, count } from "../components/format";
+import { clientName } from "../components/format";
 import { Problem } from "../components/Notice";
 import { Text } from "../components/Text";
 import { ask } from "../hub/client";
-import type { RuleEdit, Stopped } from "../hub/types";
+import type { Action, RuleEdit, Stopped } from "../hub/types";
+import { counted, type English, listed, rich, t } from "../language";
 import { useNavigation } from "../shell/navigation";
 
 const MOST_SHOWN = 4;
+const EDITS: Record<Action | "none", [forAll: English, forOne: English]> = {
+  allow: ["allow {glob}", "allow {glob} for {client}"],
+  ask: ["ask {glob}", "ask {glob} for {client}"],
+  deny: ["deny {glob}", "deny {glob} for {client}"],
+  none: ["no rule for {glob}", "no rule for {glob} for {client}"],
+};
 
 interface Props {
   server: string;
@@ -27,31 +34,46 @@ export function Draft({ server, draft, stopped: known }: Props): ReactElement {
   });
   const total = stopped.reduce((sum, { calls }) => sum + calls, 0);
   return (
-    <section className="card draft" aria-label="Draft">
+    <section className="card draft" aria-label={t("Draft")}>
       <div className="stack">
         <div className="row">
           <p className="grow" role="status">
-            <b>Not applied yet: </b>
-            <Text>{draft.map(describe).join(", ")}</Text>.{" "}
+            <b>{t("Not applied yet: ")}</b>
+            {rich("{rules}. ", { rules: <Text>{listed(draft.map(describe))}</Text> })}
             {known &&
-              `This would have stopped ${total > 0 ? count(total, "past call") : "no past call"}.`}
+              (total > 0
+                ? counted(
+                    total,
+                    "This would have stopped 1 past call.",
+                    "This would have stopped {count} past calls.",
+                  )
+                : t("This would have stopped no past call."))}
           </p>
-          <button onClick={discard}>Discard</button>
+          <button onClick={discard}>{t("Discard")}</button>
           <button className="primary" disabled={apply.isPending} onClick={() => apply.mutate()}>
-            Apply
+            {t("Apply")}
           </button>
         </div>
         {stopped.slice(0, MOST_SHOWN).map(({ tool, client, action, calls, query }) => (
           <p key={query} className="muted">
-            <button className="link accent" onClick={() => go.showCalls(query)}>
-              {count(calls, "call")}
-            </button>{" "}
-            to <Text>{tool}</Text> from <Text>{clientName(client)}</Text>,{" "}
-            {action === "ask" ? "held" : "denied"}
+            {rich(
+              action === "ask"
+                ? "{calls} to {tool} from {client}, held"
+                : "{calls} to {tool} from {client}, denied",
+              {
+                calls: (
+                  <button className="link accent" onClick={() => go.showCalls(query)}>
+                    {counted(calls, "1 call", "{count} calls")}
+                  </button>
+                ),
+                tool: <Text>{tool}</Text>,
+                client: <Text>{clientName(client)}</Text>,
+              },
+            )}
           </p>
         ))}
         {stopped.length > MOST_SHOWN && (
-          <p className="muted">and {stopped.length - MOST_SHOWN} more</p>
+          <p className="muted">{t("and {count} more", { count: stopped.length - MOST_SHOWN })}</p>
         )}
         {apply.error && <Problem error={apply.error} />}
       </div>
@@ -59,5 +81,7 @@ export function Draft({ server, draft, stopped: known }: Props): ReactElement {
   );
 }
 
-const describe = ({ glob, action, client }: RuleEdit): string =>
-  `${action ?? "no rule for"} ${glob}${client === null ? "" : ` for ${clientName(client)}`}`;
+function describe({ glob, action, client }: RuleEdit): string {
+  const [forAll, forOne] = EDITS[action ?? "none"];
+  return client === null ? t(forAll, { glob }) : t(forOne, { glob, client: clientName(client) });
+}

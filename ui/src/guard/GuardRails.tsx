@@ -8,6 +8,7 @@ import { Page } from "../components/Page";
 import { ServerPicker } from "../components/ServerPicker";
 import { hubQuery } from "../hub/queries";
 import type { RuleEdit } from "../hub/types";
+import { t } from "../language";
 import { type Guarding, useNavigation } from "../shell/navigation";
 import { ChangedTools } from "./ChangedTools";
 import { Draft } from "./Draft";
@@ -31,8 +32,8 @@ export function GuardRails({ server, draft = [] }: Guarding): ReactElement {
   }
   return (
     <Page
-      title="Guard rails"
-      about="What a server may do. Nothing is altered until you turn it on."
+      title={t("Guard rails")}
+      about={t("What a server may do. Nothing is altered until you turn it on.")}
       className="guard wide"
       actions={<ServerPicker server={server} onChange={(other) => go.guard({ server: other })} />}
     >

@@ -4,12 +4,13 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { CirclePause } from "lucide-react";
 import { type ReactElement, useEffect, useMemo, useState } from "react";
 
-import { clientName, count } from "../components/format";
+import { clientName } from "../components/format";
 import { Problem } from "../components/Notice";
 import { Text } from "../components/Text";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 import type { Approval, Decision } from "../hub/types";
+import { counted, rich, t } from "../language";
 import { Json } from "../payload/json";
 import { Arguments } from "../payload/Payload";
 
@@ -45,29 +46,36 @@ function Held({ approval, others }: { approval: Approval; others: number }): Rea
     </button>
   );
   return (
-    <section className="held stack" aria-label="Held call">
+    <section className="held stack" aria-label={t("Held call")}>
       <div className="row">
         <CirclePause />
         <div className="grow">
           <p role="alert">
-            <Text>{clientName(client)}</Text> wants to call{" "}
-            <b>
-              <Text>{tool}</Text>
-            </b>{" "}
-            on <Text>{server}</Text>
+            {rich("{client} wants to call {tool} on {server}", {
+              client: <Text>{clientName(client)}</Text>,
+              tool: (
+                <b>
+                  <Text>{tool}</Text>
+                </b>
+              ),
+              server: <Text>{server}</Text>,
+            })}
           </p>
           <p className="muted">
-            Held by <Text>{rule}</Text>. It is denied in{" "}
-            {Math.max(0, Math.ceil((Date.parse(expires) - now) / 1000))} s.
-            {others > 0 && ` ${count(others, "more call")} waiting.`}
+            {rich("Held by {rule}. It is denied in {seconds} s.", {
+              rule: <Text>{rule}</Text>,
+              seconds: Math.max(0, Math.ceil((Date.parse(expires) - now) / 1000)),
+            })}
+            {others > 0 &&
+              ` ${counted(others, "1 more call waiting.", "{count} more calls waiting.")}`}
           </p>
         </div>
-        {button("Deny", "deny")}
-        {button("Always allow", "always_allow")}
-        {button("Allow once", "allow_once", "primary")}
+        {button(t("Deny"), "deny")}
+        {button(t("Always allow"), "always_allow")}
+        {button(t("Allow once"), "allow_once", "primary")}
       </div>
       {decide.error && <Problem error={decide.error} />}
-      <div className="asked" tabIndex={0} role="group" aria-label="What it asks">
+      <div className="asked" tabIndex={0} role="group" aria-label={t("What it asks")}>
         <Arguments value={passed} />
       </div>
     </section>

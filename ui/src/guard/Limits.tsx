@@ -4,14 +4,15 @@ import { type ReactElement, useState } from "react";
 import { Choices, Field, Folders, Toggle } from "../components/Options";
 import { hubQuery } from "../hub/queries";
 import type { Guard, Mask } from "../hub/types";
+import { t } from "../language";
 
 const MASKS: Record<Mask, string> = {
-  keys: "Keys",
-  phones: "Phone numbers",
-  chinese_ids: "Chinese IDs",
-  cards: "Card numbers",
-  emails: "E-mail addresses",
-  patterns: "Your patterns",
+  keys: t("Keys"),
+  phones: t("Phone numbers"),
+  chinese_ids: t("Chinese IDs"),
+  cards: t("Card numbers"),
+  emails: t("E-mail addresses"),
+  patterns: t("Your patterns"),
 };
 
 export function Limits({ server, guard }: { server: string; guard: Guard }): ReactElement {
@@ -22,40 +23,40 @@ export function Limits({ server, guard }: { server: string; guard: Guard }): Rea
   const at = (...keys: string[]): string[] => ["servers", server, ...keys];
   return (
     <div className="stack">
-      <section className="card options" aria-label="Calls">
-        <h2>Calls</h2>
+      <section className="card options" aria-label={t("Calls")}>
+        <h2>{t("Calls")}</h2>
         <Toggle
           path={at("check_arguments")}
           value={guard.check_arguments}
-          label="Check arguments"
-          about="Against the tool’s own schema."
+          label={t("Check arguments")}
+          about={t("Against the tool’s own schema.")}
         />
         <Toggle
           path={at("hold_changed_tools")}
           value={guard.hold_changed_tools}
-          label="Hold changed tools"
-          about="Until you accept the change."
+          label={t("Hold changed tools")}
+          about={t("Until you accept the change.")}
         />
         <Folders
           path={at("allowed_folders")}
           value={guard.allowed_folders}
-          label="Allowed folders"
-          about="Paths in arguments must lie in one."
+          label={t("Allowed folders")}
+          about={t("Paths in arguments must lie in one.")}
         />
         <Field
           path={at("rate_limit")}
           value={guard.rate_limit}
-          label="Rate limit"
-          about="Such as 30/min."
-          placeholder="None"
+          label={t("Rate limit")}
+          about={t("Such as 30/min.")}
+          placeholder={t("None")}
         />
         {[...new Set([...Object.keys(rates), glob])].filter(Boolean).map((tools) => (
           <Field
             key={tools}
             path={at("tool_rate_limits", tools)}
             value={rates[tools] ?? null}
-            label={`Rate limit for ${tools}`}
-            placeholder="None"
+            label={t("Rate limit for {tools}", { tools })}
+            placeholder={t("None")}
           />
         ))}
         <form
@@ -69,55 +70,55 @@ export function Limits({ server, guard }: { server: string; guard: Guard }): Rea
           <input
             name="glob"
             className="field grow"
-            aria-label="Tool to limit"
-            placeholder="Tool or pattern"
+            aria-label={t("Tool to limit")}
+            placeholder={t("Tool or pattern")}
             spellCheck={false}
           />
-          <button>Limit it…</button>
+          <button>{t("Limit it…")}</button>
         </form>
       </section>
-      <section className="card options" aria-label="Results">
-        <h2>Results</h2>
+      <section className="card options" aria-label={t("Results")}>
+        <h2>{t("Results")}</h2>
         <Field
           path={at("result_limit_kb")}
           value={guard.result_limit_kb}
-          label="Size cap, in KB"
-          about="The model is told what was cut."
-          placeholder="None"
+          label={t("Size cap, in KB")}
+          about={t("The model is told what was cut.")}
+          placeholder={t("None")}
         />
         <Choices
           path={at("result_masks")}
           value={guard.result_masks}
           choices={MASKS}
-          label="Keep from the model"
+          label={t("Keep from the model")}
         />
       </section>
       {isLocal && (
-        <section className="card options" aria-label="Sandbox">
-          <h2>Sandbox</h2>
+        <section className="card options" aria-label={t("Sandbox")}>
+          <h2>{t("Sandbox")}</h2>
           <Toggle
             path={at("sandbox", "enabled")}
             value={sandbox.enabled}
-            label="Confine this server"
-            about="It restarts, and reaches only what you give it."
+            label={t("Confine this server")}
+            about={t("It restarts, and reaches only what you give it.")}
           />
           {sandbox.enabled && (
             <>
               <Folders
                 path={at("sandbox", "read_folders")}
                 value={sandbox.read_folders}
-                label="Folders to read"
+                label={t("Folders to read")}
               />
               <Folders
                 path={at("sandbox", "write_folders")}
                 value={sandbox.write_folders}
-                label="Folders to change"
+                label={t("Folders to change")}
               />
               <Toggle
                 path={at("sandbox", "network")}
                 value={sandbox.network}
-                label="Network"
-                about="npx and uvx need it to download a server."
+                label={t("Network")}
+                about={t("npx and uvx need it to download a server.")}
               />
             </>
           )}

@@ -10,16 +10,17 @@ import { Tabs } from "../components/Tabs";
 import { Text } from "../components/Text";
 import { ask, CLIENT } from "../hub/client";
 import type { Action, GuardInfo, RuleEdit } from "../hub/types";
+import { t } from "../language";
 
 const ACTIONS = [
-  ["allow", "Allow"],
-  ["ask", "Ask"],
-  ["deny", "Deny"],
+  ["allow", t("Allow")],
+  ["ask", t("Ask")],
+  ["deny", t("Deny")],
 ] as const;
 const PRESETS = [
-  ["allow", "No preset"],
-  ["ask", "Ask before writes"],
-  ["deny", "Read-only"],
+  ["allow", t("No preset")],
+  ["ask", t("Ask before writes")],
+  ["deny", t("Read-only")],
 ] as const;
 const MOST_TOOLS = 200;
 
@@ -66,15 +67,15 @@ export function Rules({ server, info, client, onClient, onEdit }: Props): ReactE
       {Object.hasOwn(rules, name) && (
         <button
           className="quiet"
-          aria-label="Remove the rule"
-          title="Remove the rule"
+          aria-label={t("Remove the rule")}
+          title={t("Remove the rule")}
           onClick={() => onEdit({ glob: name, client, action: null })}
         >
           <X />
         </button>
       )}
       <Tabs
-        label={`Rule for ${name}`}
+        label={t("Rule for {name}", { name })}
         choices={ACTIONS}
         value={action}
         onChange={(chosen) => onEdit({ glob: name, client, action: chosen ?? null })}
@@ -83,12 +84,12 @@ export function Rules({ server, info, client, onClient, onEdit }: Props): ReactE
   );
 
   return (
-    <section className="card rules" aria-label="Rules">
+    <section className="card rules" aria-label={t("Rules")}>
       <div className="stack">
         <div className="row wrap">
-          <h2 className="grow">Tools</h2>
+          <h2 className="grow">{t("Tools")}</h2>
           <Tabs
-            label="Preset"
+            label={t("Preset")}
             choices={PRESETS}
             value={guard.writes}
             onChange={(action) => preset.mutate(action === "allow" ? null : action)}
@@ -97,19 +98,19 @@ export function Rules({ server, info, client, onClient, onEdit }: Props): ReactE
         <div className="row">
           <input
             className="field grow"
-            aria-label="Tool or pattern"
-            placeholder="Find a tool, or type a pattern: write_*"
+            aria-label={t("Tool or pattern")}
+            placeholder={t("Find a tool, or type a pattern: write_*")}
             spellCheck={false}
             value={typed}
             onChange={(event) => setTyped(event.target.value)}
           />
           <select
             className="field"
-            aria-label="Client"
+            aria-label={t("Client")}
             value={client ?? ""}
             onChange={(event) => onClient(event.target.value || null)}
           >
-            <option value="">Every client</option>
+            <option value="">{t("Every client")}</option>
             {clients.map((name) => (
               <option key={name} value={name}>
                 {clientName(name)}
@@ -119,7 +120,7 @@ export function Rules({ server, info, client, onClient, onEdit }: Props): ReactE
         </div>
         {others.length > 0 && (
           <p className="row wrap muted">
-            With rules of their own:
+            {t("With rules of their own:")}
             {others.map((name) => (
               <button key={name} className="link accent" onClick={() => onClient(name)}>
                 <Text>{clientName(name)}</Text>
@@ -134,8 +135,8 @@ export function Rules({ server, info, client, onClient, onEdit }: Props): ReactE
           row(
             name,
             Object.hasOwn(rules, name) ? rules[name] : undefined,
-            "Every tool that matches, now or later.",
-            "pattern",
+            t("Every tool that matches, now or later."),
+            t("pattern"),
           ),
         )}
         {shown
@@ -144,18 +145,20 @@ export function Rules({ server, info, client, onClient, onEdit }: Props): ReactE
             row(
               name,
               action,
-              rule && !Object.hasOwn(rules, name) ? `By ${rule}.` : description,
-              read_only ? "reads only" : undefined,
+              rule && !Object.hasOwn(rules, name) ? t("By {rule}.", { rule }) : description,
+              read_only ? t("reads only") : undefined,
             ),
           )}
         {shown.length > MOST_TOOLS && (
-          <li className="muted">{shown.length - MOST_TOOLS} more. Type to find one.</li>
+          <li className="muted">
+            {t("{count} more. Type to find one.", { count: shown.length - MOST_TOOLS })}
+          </li>
         )}
         {tools.length === 0 && (
           <li className="row">
-            <p className="muted grow">No client has listed this server’s tools yet.</p>
+            <p className="muted grow">{t("No client has listed this server’s tools yet.")}</p>
             <button disabled={listing.isPending} onClick={() => listing.mutate()}>
-              {listing.isPending ? "Starting it…" : "List them"}
+              {listing.isPending ? t("Starting it…") : t("List them")}
             </button>
           </li>
         )}

@@ -1,6 +1,7 @@
 import { Channel, invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 
+import { t } from "../language";
 import type { Api, Event, HubError, Saving } from "./types";
 
 /** What the log calls this program. */
@@ -67,5 +68,5 @@ export function observe(observer: (event: Event) => void): () => void {
 export function asHubError(thrown: unknown): HubError {
   return typeof thrown === "object" && thrown !== null && "code" in thrown
     ? (thrown as HubError)
-    : { code: "invalid_input", cause: String(thrown), fix: "Reopen the window." };
+    : { code: "invalid_input", cause: String(thrown), fix: t("Reopen the window.") };
 }

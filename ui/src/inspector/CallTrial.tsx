@@ -4,6 +4,7 @@ import { Editor } from "../components/Editor";
 import { Fold } from "../components/Fold";
 import { Notice } from "../components/Notice";
 import { Tabs } from "../components/Tabs";
+import { t } from "../language";
 import type { Json } from "../payload/json";
 import { CUT } from "../payload/Payload";
 import { Tree } from "../payload/Tree";
@@ -47,34 +48,36 @@ export function CallTrial({ session, action, name, definition, logged }: Props):
     setGiven(next ?? given);
   }
   const ways = [
-    [false, "Form"],
+    [false, t("Form")],
     [true, "JSON"],
   ] as const;
   return (
     <TrialCard
       title={name}
       definition={definition}
-      verb="Run"
+      verb={t("Run")}
       probing={probing}
       onRun={isReady ? run : undefined}
-      actions={<Tabs label="Enter arguments as" choices={ways} value={isRaw} onChange={showRaw} />}
+      actions={
+        <Tabs label={t("Enter arguments as")} choices={ways} value={isRaw} onChange={showRaw} />
+      }
     >
       {(lost ?? doesNotFit) && (
         <div>
           <Notice>
             {lost
-              ? `The log does not hold every value. Enter each ${lost} again.`
-              : "The form cannot hold these arguments, so they stay JSON."}
+              ? t("The log does not hold every value. Enter each {sign} again.", { sign: lost })
+              : t("The form cannot hold these arguments, so they stay JSON.")}
           </Notice>
         </div>
       )}
       {isRaw ? (
-        <Editor label="Arguments" initial={text} onChange={setGiven} onRun={run} />
+        <Editor label={t("Arguments")} initial={text} onChange={setGiven} onRun={run} />
       ) : (
         <Form fields={fields} typed={given} onChange={setGiven} onRun={run} />
       )}
       {schema && (
-        <Fold title="Schema" folded>
+        <Fold title={t("Schema")} folded>
           <Tree value={schema} />
         </Fold>
       )}

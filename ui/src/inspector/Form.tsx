@@ -1,6 +1,7 @@
 import { type ReactElement, useId } from "react";
 
 import { Text } from "../components/Text";
+import { t } from "../language";
 import { Json } from "../payload/json";
 import { type FormField, isValid, type Typed } from "./fields";
 
@@ -12,7 +13,7 @@ interface Props {
 }
 
 export function Form({ fields, typed, onChange, onRun }: Props): ReactElement {
-  if (fields.length === 0) return <p className="muted">It takes no arguments.</p>;
+  if (fields.length === 0) return <p className="muted">{t("It takes no arguments.")}</p>;
   return (
     <div
       className="form"
@@ -59,12 +60,12 @@ function Row({ field, held, onChange }: RowProps): ReactElement {
         <code>
           <Text>{name}</Text>
         </code>
-        {isRequired && <span className="tag">required</span>}
+        {isRequired && <span className="tag">{t("required")}</span>}
       </label>
       <div>
         {kind === "choice" ? (
           <select {...control}>
-            <option value="">{hint ? `Default: ${hint}` : "Not set"}</option>
+            <option value="">{hint ? t("Default: {value}", { value: hint }) : t("Not set")}</option>
             {choices.map((choice) => (
               <option key={choice} value={choice}>
                 {shown(choice)}
@@ -76,12 +77,12 @@ function Row({ field, held, onChange }: RowProps): ReactElement {
             {...control}
             rows={Math.min(12, held.split("\n").length)}
             spellCheck={false}
-            placeholder={hint ?? { text: "", number: "A number", json: "JSON" }[kind]}
+            placeholder={hint ?? { text: "", number: t("A number"), json: "JSON" }[kind]}
           />
         )}
         <div id={`${id}-about`}>
           {isWrong && (
-            <p className="wrong">{kind === "number" ? "Enter a number." : "Enter JSON."}</p>
+            <p className="wrong">{kind === "number" ? t("Enter a number.") : t("Enter JSON.")}</p>
           )}
           {about && (
             <p className="muted">

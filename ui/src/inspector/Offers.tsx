@@ -1,12 +1,12 @@
 import { useQueries } from "@tanstack/react-query";
 import { type ReactElement, useState } from "react";
 
-import { count } from "../components/format";
 import { Problem } from "../components/Notice";
 import { Tabs } from "../components/Tabs";
 import { Text } from "../components/Text";
 import { hubQuery } from "../hub/queries";
 import type { Offer, OfferKind } from "../hub/types";
+import { counted, t } from "../language";
 import { Json } from "../payload/json";
 import type { Trial } from "../shell/navigation";
 import { CallTrial } from "./CallTrial";
@@ -14,12 +14,13 @@ import { ResourceTrial } from "./ResourceTrial";
 import type { Session } from "./session";
 
 const KINDS: OfferKind[] = ["tools", "resources", "templates", "prompts"];
-const EMPTY = {
-  Tools: "It has no tools.",
-  Resources: "It has no resources.",
-  Prompts: "It has no prompts.",
+const TABS = ["Tools", "Resources", "Prompts"] as const;
+type Tab = (typeof TABS)[number];
+const EMPTY: Record<Tab, string> = {
+  Tools: t("It has no tools."),
+  Resources: t("It has no resources."),
+  Prompts: t("It has no prompts."),
 };
-type Tab = keyof typeof EMPTY;
 /** Past this many, the list gets a search field; past the second, it shows only the first. */
 const [MANY, MOST] = [12, 300];
 
@@ -69,14 +70,18 @@ export function Offers({ session, trial }: { session: Session; trial: Trial }): 
     <>
       <div className="row">
         <Tabs
-          label="What it offers"
-          choices={(Object.keys(lists) as Tab[]).map((it) => [it, `${it} ${lists[it].length}`])}
+          label={t("What it offers")}
+          choices={TABS.map((it) => [it, `${t(it)} ${lists[it].length}`])}
           value={tab}
           onChange={turnTo}
         />
         {tokens > 0 && (
           <p className="grow number muted">
-            Its tool list costs a model about {count(tokens, "token")}.
+            {counted(
+              tokens,
+              "Its tool list costs a model about 1 token.",
+              "Its tool list costs a model about {count} tokens.",
+            )}
           </p>
         )}
       </div>
@@ -84,12 +89,12 @@ export function Offers({ session, trial }: { session: Session; trial: Trial }): 
       {answer?.data && all.length === 0 && <p className="muted">{EMPTY[tab]}</p>}
       {id !== undefined && !answer?.isPending && (
         <div className="columns">
-          <nav className="card choices" aria-label={tab}>
+          <nav className="card choices" aria-label={t(tab)}>
             {all.length > MANY && (
               <input
                 className="field"
-                aria-label="Search by name"
-                placeholder="Search"
+                aria-label={t("Search by name")}
+                placeholder={t("Search")}
                 value={search}
                 onChange={({ target }) => setSearch(target.value)}
               />
@@ -98,7 +103,11 @@ export function Offers({ session, trial }: { session: Session; trial: Trial }): 
               <button
                 key={index}
                 className="quiet"
-                title={tab === "Tools" ? `About ${count(it.tokens, "token")}` : it.id}
+                title={
+                  tab === "Tools"
+                    ? counted(it.tokens, "About 1 token", "About {count} tokens")
+                    : it.id
+                }
                 aria-pressed={it.id === id}
                 onClick={() => setPicked(it.id)}
               >
@@ -108,7 +117,9 @@ export function Offers({ session, trial }: { session: Session; trial: Trial }): 
               </button>
             ))}
             {found.length > MOST && (
-              <p className="muted">Search to reach {found.length - MOST} more.</p>
+              <p className="muted">
+                {t("Search to reach {count} more.", { count: found.length - MOST })}
+              </p>
             )}
           </nav>
           {tab === "Resources" ? (

@@ -1,8 +1,9 @@
 import { Bell } from "lucide-react";
 import { type ReactElement, useState } from "react";
 
-import { count, moment } from "../components/format";
+import { moment } from "../components/format";
 import { Problem } from "../components/Notice";
+import { counted, t } from "../language";
 import type { Json } from "../payload/json";
 import { type Session, useNotifications, useProbe } from "./session";
 import { TrialCard } from "./TrialCard";
@@ -35,13 +36,13 @@ export function ResourceTrial({ session, name, definition }: Props): ReactElemen
     <TrialCard
       title={name}
       definition={definition}
-      verb="Read"
+      verb={t("Read")}
       probing={reading}
       onRun={read}
       actions={
         session.canSubscribe && (
           <button disabled={!read} onClick={isSubscribed ? subscription.cancel : subscribe}>
-            <Bell /> {isSubscribed ? "Unsubscribe" : "Subscribe"}
+            <Bell /> {isSubscribed ? t("Unsubscribe") : t("Subscribe")}
           </button>
         )
       }
@@ -49,19 +50,24 @@ export function ResourceTrial({ session, name, definition }: Props): ReactElemen
       <div className="stack">
         <input
           className="field"
-          aria-label="URI"
+          aria-label={t("URI")}
           spellCheck={false}
           readOnly={isSubscribed}
           value={uri}
           onChange={({ target }) => setUri(target.value)}
           onKeyDown={({ key }) => key === "Enter" && read?.()}
         />
-        {!read && <p className="muted">Fill in the parts within braces.</p>}
+        {!read && <p className="muted">{t("Fill in the parts within braces.")}</p>}
         {isSubscribed && (
           <p role="status" className="muted">
             {updates.count === 0
-              ? "Subscribed. It is read again whenever it changes."
-              : `${count(updates.count, "update")}, the last at ${moment(updates.last)}.`}
+              ? t("Subscribed. It is read again whenever it changes.")
+              : counted(
+                  updates.count,
+                  "1 update, the last at {time}.",
+                  "{count} updates, the last at {time}.",
+                  { time: moment(updates.last) },
+                )}
           </p>
         )}
         {subscription.error && <Problem error={subscription.error} />}

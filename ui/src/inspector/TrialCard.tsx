@@ -4,6 +4,7 @@ import type { ReactElement, ReactNode } from "react";
 import { OUTCOMES } from "../activity/outcomes";
 import { Status } from "../components/Status";
 import { Text } from "../components/Text";
+import { t } from "../language";
 import type { Json } from "../payload/json";
 import { ToolOutput } from "../payload/ToolOutput";
 import type { Probing } from "./session";
@@ -25,7 +26,7 @@ export function TrialCard(props: Props): ReactElement {
   const { title, definition, verb, probing, onRun, actions, children } = props;
   const description = definition?.at("description")?.string;
   return (
-    <section className="card trial" aria-label="Try it">
+    <section className="card trial" aria-label={t("Try it")}>
       <div className="stack">
         <div className="row">
           <h2 className="grow clip">
@@ -34,11 +35,11 @@ export function TrialCard(props: Props): ReactElement {
           {actions}
           <button
             className={probing.isPending ? "" : "primary"}
-            title={probing.isPending ? undefined : "Ctrl+Enter"}
+            title={probing.isPending ? undefined : t("Ctrl+Enter")}
             disabled={!probing.isPending && !onRun}
             onClick={probing.isPending ? probing.cancel : onRun}
           >
-            {probing.isPending ? <Square /> : <Play />} {probing.isPending ? "Cancel" : verb}
+            {probing.isPending ? <Square /> : <Play />} {probing.isPending ? t("Cancel") : verb}
           </button>
         </div>
         {description && (
@@ -56,11 +57,11 @@ export function TrialCard(props: Props): ReactElement {
 }
 
 function Progress({ params }: { params: Json }): ReactElement {
-  const [done, total] = ["progress", "total"].map((key) => Number(params.at(key)?.text) || 0);
+  const [done = 0, total] = ["progress", "total"].map((key) => Number(params.at(key)?.text) || 0);
   return (
     <div className="row">
-      <progress aria-label="Progress" value={total ? done : undefined} max={total || 1} />
-      <span>{total ? `${done} of ${total}` : done}</span>
+      <progress aria-label={t("Progress")} value={total ? done : undefined} max={total || 1} />
+      <span>{total ? t("{done} of {total}", { done, total }) : done}</span>
       <span className="muted clip">
         <Text>{params.at("message")?.string ?? ""}</Text>
       </span>

@@ -6,6 +6,7 @@ import { useOption } from "../components/Options";
 import { type Look, Status } from "../components/Status";
 import { pickFolder } from "../hub/client";
 import type { Confinement, MiniCcInfo } from "../hub/types";
+import { fromHub, t } from "../language";
 
 export function Access({ info }: { info: MiniCcInfo }): ReactElement {
   const [typed, setTyped] = useState<string>();
@@ -16,15 +17,19 @@ export function Access({ info }: { info: MiniCcInfo }): ReactElement {
       workdir.mutate(folder, { onSuccess: () => setTyped(undefined) });
   };
   const grants = [
-    ...info.read_folders.map((folder) => `May read ${folder}`),
-    ...info.write_folders.map((folder) => `May write to ${folder}`),
+    ...info.read_folders.map((folder) => t("May read {folder}", { folder })),
+    ...info.write_folders.map((folder) => t("May write to {folder}", { folder })),
   ];
   const look = ({ attempt, refused }: Confinement): Look =>
     refused
-      ? { icon: ShieldCheck, tone: "good", label: `Cannot ${attempt}` }
-      : { icon: CircleX, tone: "bad", label: `Could ${attempt}` };
+      ? {
+          icon: ShieldCheck,
+          tone: "good",
+          label: t("Cannot {attempt}", { attempt: fromHub(attempt) }),
+        }
+      : { icon: CircleX, tone: "bad", label: t("Could {attempt}", { attempt: fromHub(attempt) }) };
   return (
-    <section className="card" aria-label="Sandbox">
+    <section className="card" aria-label={t("Sandbox")}>
       <form
         className="stack"
         onSubmit={(event) => {
@@ -32,11 +37,11 @@ export function Access({ info }: { info: MiniCcInfo }): ReactElement {
           choose(typed);
         }}
       >
-        <h2>Working folder</h2>
+        <h2>{t("Working folder")}</h2>
         <div className="row">
           <input
             className="field grow"
-            aria-label="Working folder"
+            aria-label={t("Working folder")}
             title={info.workdir}
             spellCheck={false}
             value={typed ?? info.workdir}
@@ -44,16 +49,16 @@ export function Access({ info }: { info: MiniCcInfo }): ReactElement {
           />
           {typed === undefined ? (
             <button type="button" onClick={() => void pickFolder().then(choose)}>
-              <FolderOpen /> Choose…
+              <FolderOpen /> {t("Choose…")}
             </button>
           ) : (
-            <button className="primary">Save</button>
+            <button className="primary">{t("Save")}</button>
           )}
         </div>
         {workdir.error && <Problem error={workdir.error} />}
       </form>
       <div className="stack">
-        <h2>What is enforced</h2>
+        <h2>{t("What is enforced")}</h2>
         <ul>
           {info.confinements.map((confinement) => (
             <li key={confinement.attempt}>
@@ -72,11 +77,12 @@ export function Access({ info }: { info: MiniCcInfo }): ReactElement {
             checked={info.network}
             onChange={(event) => network.mutate(event.target.checked)}
           />
-          Let code use the network
+          {t("Let code use the network")}
         </label>
         {network.error && <Problem error={network.error} />}
         <p className="muted small">
-          {info.confinements.length > 0 && `Tested just now, with ${info.mechanism}. `}
+          {info.confinements.length > 0 &&
+            t("Tested just now, with {mechanism}. ", { mechanism: info.mechanism })}
           {info.limits}
         </p>
       </div>

@@ -6,6 +6,7 @@ import type { ReactElement } from "react";
 import { Problem } from "../components/Notice";
 import { Page } from "../components/Page";
 import { hubQuery } from "../hub/queries";
+import { t } from "../language";
 import { Access } from "./Access";
 import { Interpreters } from "./Interpreters";
 import { Playground } from "./Playground";
@@ -19,12 +20,16 @@ export default function MiniCc(): ReactElement {
   const problem = error ?? info?.error;
   return (
     <Page
-      title="mini-cc"
-      about="The built-in server. It runs a model’s code in a sandbox, with your own interpreters."
+      title={t("mini-cc")}
+      about={t(
+        "The built-in server. It runs a model’s code in a sandbox, with your own interpreters.",
+      )}
       className="mini-cc wide"
     >
       {problem && <Problem error={problem} />}
-      {!info && !error && <p className="muted">Finding interpreters and testing the sandbox…</p>}
+      {!info && !error && (
+        <p className="muted">{t("Finding interpreters and testing the sandbox…")}</p>
+      )}
       {info && (
         <div className="columns">
           <Playground languages={info.languages.filter((language) => !language.error)} />

@@ -6,6 +6,7 @@ import { Editor } from "../components/Editor";
 import { Tabs } from "../components/Tabs";
 import { ask, CLIENT } from "../hub/client";
 import type { Language, LanguageInfo } from "../hub/types";
+import { t } from "../language";
 import { ToolOutput } from "../payload/ToolOutput";
 import { LANGUAGES, sample } from "./languages";
 
@@ -30,10 +31,10 @@ export function Playground({ languages }: { languages: LanguageInfo[] }): ReactE
     if (!run.isPending) run.mutate(current);
   };
   return (
-    <section className="card playground" aria-label="Try it">
+    <section className="card playground" aria-label={t("Try it")}>
       <div className="row">
         <Tabs
-          label="Language"
+          label={t("Language")}
           choices={languages.map(({ language }) => [language, LANGUAGES[language].name])}
           value={current.language}
           onChange={(language) => {
@@ -42,13 +43,18 @@ export function Playground({ languages }: { languages: LanguageInfo[] }): ReactE
           }}
         />
         <div className="grow" />
-        <button className="primary" title="Ctrl+Enter" disabled={run.isPending} onClick={start}>
-          <Play /> Run
+        <button
+          className="primary"
+          title={t("Ctrl+Enter")}
+          disabled={run.isPending}
+          onClick={start}
+        >
+          <Play /> {t("Run")}
         </button>
       </div>
       <Editor
         key={current.language}
-        label="Code"
+        label={t("Code")}
         syntax={LANGUAGES[current.language].syntax}
         initial={code(current)}
         onChange={(typed) => drafts.set(current.language, typed)}

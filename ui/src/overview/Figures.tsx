@@ -4,14 +4,18 @@ import { type ReactElement, useState } from "react";
 import { bytes, clientName, duration } from "../components/format";
 import { Text } from "../components/Text";
 import type { Figures } from "../hub/types";
+import { numeral, t } from "../language";
 import { useNavigation } from "../shell/navigation";
 
 const FIRST_ROWS = 10;
+const CAPTIONS = { Server: t("By server"), Tool: t("By tool"), Client: t("By client") };
 
 interface Measure {
   name: string;
   value: (figures: Figures) => number | null;
   format: (value: number) => string;
+  /** From this value on, the figure is marked as bad. */
+  alarmAt?: number;
   /** The term that selects the calls behind the figure, and what those are. */
   lead: (figures: Figures) => [term: string, meaning: string];
 }
@@ -23,32 +27,36 @@ const time = (name: string, key: "median_ms" | "p95_ms"): Measure => ({
   // The figure may be 3% too high, and its own call should be among the rows.
   lead: (figures) => [
     `slower:${Number(((figures[key] ?? 0) * 0.97).toPrecision(3))}ms`,
-    "Show the calls that took this long, or longer",
+    t("Show the calls that took this long, or longer"),
   ],
 });
 
 const MEASURES: Measure[] = [
   {
-    name: "Calls",
+    name: t("Calls"),
     value: ({ calls }) => calls,
-    format: (calls) => calls.toLocaleString(),
-    lead: () => ["", "Show these calls"],
+    format: numeral,
+    lead: () => ["", t("Show these calls")],
   },
   {
-    name: "Failed",
+    name: t("Failed"),
+    alarmAt: 10,
     value: ({ calls, failures }) => (100 * failures) / calls,
     format: (share) => (share > 0 && share < 0.1 ? "<0.1%" : `${Number(share.toFixed(1))}%`),
-    lead: ({ failures }) => ["is:failed", `Show the ${failures.toLocaleString()} that failed`],
+    lead: ({ failures }) => [
+      "is:failed",
+      t("Show the {count} that failed", { count: numeral(failures) }),
+    ],
   },
-  time("Median", "median_ms"),
-  time("95th percentile", "p95_ms"),
+  time(t("Median"), "median_ms"),
+  time(t("95th percentile"), "p95_ms"),
   {
-    name: "Returned",
+    name: t("Returned"),
     value: ({ reply_bytes }) => reply_bytes,
     format: bytes,
     lead: ({ calls, reply_bytes }) => [
       `larger:${Math.max(0, Math.ceil(reply_bytes / calls) - 1)}`,
-      "Show the replies of average size, or larger",
+      t("Show the replies of average size, or larger"),
     ],
   },
 ];
@@ -61,7 +69,7 @@ interface Props {
 function Figure({ figures, period, measure }: Props & { measure: Measure }): ReactElement {
   const go = useNavigation();
   const [value, [term, meaning]] = [measure.value(figures), measure.lead(figures)];
-  const isAlarming = measure.name === "Failed" && !!value && value >= 10;
+  const isAlarming = !!value && value >= (measure.alarmAt ?? Infinity);
   return (
     <button
       className={isAlarming ? "link bad" : "link"}
@@ -90,11 +98,11 @@ export function Totals(props: Props): ReactElement {
 }
 
 export function FiguresTable({
-  title,
+  kind,
   rows,
   period,
 }: {
-  title: string;
+  kind: keyof typeof CAPTIONS;
   rows: Figures[];
   period: string;
 }): ReactElement {
@@ -102,11 +110,11 @@ export function FiguresTable({
   const [limit, setLimit] = useState(FIRST_ROWS);
   const sorted = rows.toSorted((a, b) => (order.value(b) ?? 0) - (order.value(a) ?? 0));
   return (
-    <section className="card figures" aria-label={`By ${title.toLowerCase()}`}>
+    <section className="card figures" aria-label={CAPTIONS[kind]}>
       <table>
         <thead>
           <tr>
-            <th scope="col">{title}</th>
+            <th scope="col">{t(kind)}</th>
             {MEASURES.map((measure) => (
               <th
                 key={measure.name}
@@ -125,7 +133,7 @@ export function FiguresTable({
           {sorted.slice(0, limit).map((figures) => (
             <tr key={figures.query}>
               <th scope="row" className="clip">
-                <Text>{title === "Client" ? clientName(figures.name) : figures.name}</Text>
+                <Text>{kind === "Client" ? clientName(figures.name) : figures.name}</Text>
                 {figures.server && (
                   <span className="muted">
                     <Text>{figures.server}</Text>
@@ -143,7 +151,7 @@ export function FiguresTable({
       </table>
       {rows.length > limit && (
         <button className="quiet" onClick={() => setLimit(limit + 200)}>
-          Show more ({(rows.length - limit).toLocaleString()} left)
+          {t("Show more ({count} left)", { count: numeral(rows.length - limit) })}
         </button>
       )}
     </section>

@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactElement, useEffect } from "react";
 
-import { count, dateAndTime } from "../components/format";
+import { dateAndTime } from "../components/format";
 import { Text } from "../components/Text";
 import { timeText } from "../filter/terms";
 import { hubQuery } from "../hub/queries";
+import { counted, numeral, t } from "../language";
 import { useNavigation } from "../shell/navigation";
 
 const KEY = "overview-seen";
@@ -33,20 +34,23 @@ export function News(): ReactElement | null {
     </button>
   );
   return (
-    <section className="card news" aria-label="Since your last visit">
+    <section className="card news" aria-label={t("Since your last visit")}>
       <div className="stack">
         <p className="row">
-          <b>Since your last visit</b>
+          <b>{t("Since your last visit")}</b>
           <span className="muted grow">{dateAndTime(lastVisit)}</span>
-          {total.calls > 0 ? link(count(total.calls, "call")) : "No calls"}
-          {total.failures > 0 && link(`${total.failures.toLocaleString()} failed`, "is:failed")}
+          {total.calls > 0 ? link(counted(total.calls, "1 call", "{count} calls")) : t("No calls")}
+          {total.failures > 0 &&
+            link(t("{count} failed", { count: numeral(total.failures) }), "is:failed")}
         </p>
         {tools.length > 0 && (
           <p className="row">
-            <span className="muted">Called for the first time</span>
+            <span className="muted">{t("Called for the first time")}</span>
             {tools.slice(0, MOST_NAMED).map((tool) => link(tool.name, tool.query))}
             {tools.length > MOST_NAMED && (
-              <span className="muted">and {tools.length - MOST_NAMED} more</span>
+              <span className="muted">
+                {t("and {count} more", { count: tools.length - MOST_NAMED })}
+              </span>
             )}
           </p>
         )}

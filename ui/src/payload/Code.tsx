@@ -8,6 +8,7 @@ import { type ReactElement, type ReactNode, useContext, useMemo, useState } from
 
 import { matches, Searched, type Span } from "../components/searched";
 import { Found } from "../components/Text";
+import { t } from "../language";
 import { CopyButton } from "./CopyButton";
 
 const PARSERS = new Map([
@@ -34,16 +35,16 @@ export function Code({ text, language }: { text: string; language?: string }): R
         <div className="row pager muted">
           <button
             className="quiet"
-            aria-label="Previous part"
+            aria-label={t("Previous part")}
             disabled={page === 0}
             onClick={() => setChosen(page - 1)}
           >
             <ChevronLeft />
           </button>
-          Part {page + 1} of {pages}
+          {t("Part {page} of {pages}", { page: page + 1, pages })}
           <button
             className="quiet"
-            aria-label="Next part"
+            aria-label={t("Next part")}
             disabled={page === pages - 1}
             onClick={() => setChosen(page + 1)}
           >

@@ -6,6 +6,7 @@ import { memo, type ReactElement } from "react";
 import { bytes } from "../components/format";
 import { Notice } from "../components/Notice";
 import { Found } from "../components/Text";
+import { t } from "../language";
 import { Code } from "./Code";
 import { Json } from "./json";
 import { Tree } from "./Tree";
@@ -21,7 +22,7 @@ export const CUT = "mcp-tray/cut";
 export const Arguments = memo(function Arguments({ value }: { value: Json }): ReactElement {
   if (value.at(CUT)) return <Cut value={value} />;
   if (!value.isObject || value.entries.length > MOST_PARTS) return <Tree value={value} />;
-  if (value.entries.length === 0) return <p className="muted">None.</p>;
+  if (value.entries.length === 0) return <p className="muted">{t("None.")}</p>;
   const language = value.at("language")?.string;
   const fields = value.entries.map(([name, field]) => {
     const text = field.string ?? field.text;
@@ -79,8 +80,9 @@ function Cut({ value }: { value: Json }): ReactElement {
   return (
     <div className="stack">
       <Notice>
-        This was {bytes(Number(value.at(CUT, "bytes")?.text))}, so the log keeps only its start and
-        its hash.
+        {t("This was {size}, so the log keeps only its start and its hash.", {
+          size: bytes(Number(value.at(CUT, "bytes")?.text)),
+        })}
       </Notice>
       <Code text={value.at(CUT, "start")?.string ?? value.text} />
     </div>
@@ -108,12 +110,12 @@ function Block({ block }: { block: Json }): ReactElement {
   }
   if ((type ?? "image") === "image" && data && PICTURES.includes(mimeType)) {
     const source = `data:${mimeType};base64,${data}`;
-    return <img className="picture" alt="A picture in the result" src={source} />;
+    return <img className="picture" alt={t("A picture in the result")} src={source} />;
   }
   if (type === "resource_link" && name && uri) {
     return (
       <p className="row" title={uri}>
-        <File aria-label="Link to" />
+        <File aria-label={t("Link to")} />
         <code>
           <Found>{name.slice(0, 400)}</Found>
         </code>

@@ -5,6 +5,7 @@ import { OUTCOMES } from "../activity/outcomes";
 import { Problem } from "../components/Notice";
 import { Status } from "../components/Status";
 import type { HubError, ToolResult } from "../hub/types";
+import { t } from "../language";
 import { Json } from "./json";
 import { Result } from "./Payload";
 
@@ -19,9 +20,9 @@ interface Props {
 export function ToolOutput({ run: { status, data, error }, idle, children }: Props): ReactElement {
   const result = useMemo(() => data && new Json(data.json), [data]);
   return (
-    <div className="stack" role="status" aria-label="Output">
+    <div className="stack" role="status" aria-label={t("Output")}>
       {status === "idle" &&
-        (idle || <p className="muted">Run it to see what a model would get.</p>)}
+        (idle || <p className="muted">{t("Run it to see what a model would get.")}</p>)}
       {status === "pending" && <Status look={OUTCOMES.pending} />}
       {children}
       {error && <Problem error={error} />}

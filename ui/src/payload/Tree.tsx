@@ -3,9 +3,9 @@ import "./payload.css";
 import { ChevronRight } from "lucide-react";
 import { type ReactElement, useContext, useMemo, useState } from "react";
 
-import { count } from "../components/format";
 import { Searched } from "../components/searched";
 import { Found } from "../components/Text";
+import { counted, numeral, t } from "../language";
 import { Code } from "./Code";
 import { CopyButton } from "./CopyButton";
 import type { Json } from "./json";
@@ -43,7 +43,7 @@ function Children({ parent, depth }: { parent: Json; depth: number }): ReactElem
       {entries.length > limit && (
         <li>
           <button onClick={() => setLimit(limit + 4 * STEP)}>
-            Show more ({(entries.length - limit).toLocaleString()} left)
+            {t("Show more ({count} left)", { count: numeral(entries.length - limit) })}
           </button>
         </li>
       )}
@@ -84,14 +84,16 @@ function Branch({ name, value, depth, unfolded }: BranchProps): ReactElement {
       </li>
     );
   }
-  const noun = value.isArray ? "item" : "field";
+  const extent = value.isArray
+    ? counted(size, "1 item", "{count} items")
+    : counted(size, "1 field", "{count} fields");
   return (
     <li>
       <button className="quiet" aria-expanded={open} onClick={() => setChosen(!open)}>
         <ChevronRight />
         {label}
         <span className="clip">
-          {size ? count(size, noun) : !open && <Found>{value.text.slice(0, 80)}</Found>}
+          {size ? extent : !open && <Found>{value.text.slice(0, 80)}</Found>}
         </span>
       </button>
       {open && (size ? <Children parent={value} depth={depth + 1} /> : <Leaf value={value} />)}

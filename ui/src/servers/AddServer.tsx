@@ -2,13 +2,14 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
 import { type ReactElement, useState } from "react";
 
-import { commandLine, count } from "../components/format";
+import { commandLine } from "../components/format";
 import { Problem } from "../components/Notice";
 import { Status } from "../components/Status";
 import { Text } from "../components/Text";
 import { ask, CLIENT } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 import type { Notes, Unsaved } from "../hub/types";
+import { counted, t } from "../language";
 
 interface Props {
   onClose: () => void;
@@ -23,17 +24,19 @@ export function AddServer({ onClose, onSaved }: Props): ReactElement {
     gcTime: 0,
   });
   return (
-    <section className="card" aria-label="Add a server">
+    <section className="card" aria-label={t("Add a server")}>
       <div className="stack">
         <div className="row">
-          <h2 className="grow">Add a server</h2>
-          <button onClick={onClose}>Close</button>
+          <h2 className="grow">{t("Add a server")}</h2>
+          <button onClick={onClose}>{t("Close")}</button>
         </div>
         <textarea
           autoFocus
           className="field"
-          aria-label="What its README shows"
-          placeholder="Paste what its README shows: an mcpServers block, a command line, a claude mcp add line or a URL. Tokens go to the keyring."
+          aria-label={t("What its README shows")}
+          placeholder={t(
+            "Paste what its README shows: an mcpServers block, a command line, a claude mcp add line or a URL. Tokens go to the keyring.",
+          )}
           rows={6}
           spellCheck={false}
           value={text}
@@ -74,7 +77,7 @@ function Found({ found, onSaved }: { found: Unsaved; onSaved: Props["onSaved"] }
       <div className="row">
         <input
           className="field"
-          aria-label="Name"
+          aria-label={t("Name")}
           disabled={save.isSuccess}
           value={name}
           onChange={(event) => setName(event.target.value)}
@@ -83,7 +86,7 @@ function Found({ found, onSaved }: { found: Unsaved; onSaved: Props["onSaved"] }
           <Text>{url ?? commandLine(command)}</Text>
         </code>
         {save.isSuccess ? (
-          <Status look={{ icon: CircleCheck, tone: "good", label: "Saved" }} />
+          <Status look={{ icon: CircleCheck, tone: "good", label: t("Saved") }} />
         ) : (
           <>
             <button
@@ -91,11 +94,11 @@ function Found({ found, onSaved }: { found: Unsaved; onSaved: Props["onSaved"] }
               disabled={trial.isPending}
               onClick={() => trial.mutate()}
             >
-              {trial.isPending ? "Starting…" : "Start it"}
+              {trial.isPending ? t("Starting…") : t("Start it")}
             </button>
             {(trial.isSuccess || trial.isError) && (
               <button className={trial.isSuccess ? "primary" : ""} onClick={() => save.mutate()}>
-                {trial.isSuccess ? "Save" : "Save anyway"}
+                {trial.isSuccess ? t("Save") : t("Save anyway")}
               </button>
             )}
           </>
@@ -103,7 +106,7 @@ function Found({ found, onSaved }: { found: Unsaved; onSaved: Props["onSaved"] }
       </div>
       {trial.data && (
         <p role="status">
-          <b>It has {count(trial.data.length, "tool")}.</b>{" "}
+          <b>{counted(trial.data.length, "It has 1 tool.", "It has {count} tools.")}</b>{" "}
           <span className="muted">
             <Text>{trial.data.slice(0, 100).join(", ")}</Text>
           </span>

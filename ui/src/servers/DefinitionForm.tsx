@@ -5,17 +5,18 @@ import { readLines, readPairs, writePairs } from "../components/lines";
 import { Problem } from "../components/Notice";
 import { ask } from "../hub/client";
 import type { Definition, Notes } from "../hub/types";
+import { t } from "../language";
 
 type Key = "name" | keyof Definition;
 
 const ROWS: Record<Key, { label: string; hint?: string; hasLines?: true }> = {
-  name: { label: "Name" },
-  command: { label: "Command" },
-  args: { label: "Arguments", hint: "One to a line", hasLines: true },
-  env: { label: "Variables", hint: "NAME=value, one to a line", hasLines: true },
-  cwd: { label: "Folder", hint: "The client’s" },
-  url: { label: "URL" },
-  headers: { label: "Headers", hint: "NAME=value, one to a line", hasLines: true },
+  name: { label: t("Name") },
+  command: { label: t("Command") },
+  args: { label: t("Arguments"), hint: t("One to a line"), hasLines: true },
+  env: { label: t("Variables"), hint: t("NAME=value, one to a line"), hasLines: true },
+  cwd: { label: t("Folder"), hint: t("The client’s") },
+  url: { label: t("URL") },
+  headers: { label: t("Headers"), hint: t("NAME=value, one to a line"), hasLines: true },
 };
 
 interface Props {
@@ -95,9 +96,9 @@ export function DefinitionForm({ name, saved, onSaved }: Props): ReactElement {
         {save.error && <Problem error={save.error} />}
         <div className="row">
           <button className="primary" disabled={save.isPending || Object.keys(edits).length === 0}>
-            Save changes
+            {t("Save changes")}
           </button>
-          <span className="muted">A token that you type here goes to the keyring.</span>
+          <span className="muted">{t("A token that you type here goes to the keyring.")}</span>
         </div>
       </div>
     </form>

@@ -7,23 +7,24 @@ import { Secrets } from "../components/Secrets";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 import type { Notes, ServerInfo } from "../hub/types";
+import { t } from "../language";
 import { Setting, type SettingRow } from "../settings/Setting";
 import { DefinitionForm } from "./DefinitionForm";
 
 const TIMEOUT: SettingRow = {
   key: "timeout_seconds",
-  label: "Seconds that a call may take",
-  hint: "No limit",
+  label: t("Seconds that a call may take"),
+  hint: t("No limit"),
 };
 const OAUTH: SettingRow[] = [
   {
     key: "oauth.client_id",
-    label: "OAuth client ID",
-    about: "For a provider that does not let clients register.",
+    label: t("OAuth client ID"),
+    about: t("For a provider that does not let clients register."),
     isLong: true,
   },
-  { key: "oauth.client_metadata_url", label: "OAuth client metadata URL", isLong: true },
-  { key: "oauth.callback_port", label: "OAuth callback port", hint: "Any" },
+  { key: "oauth.client_metadata_url", label: t("OAuth client metadata URL"), isLong: true },
+  { key: "oauth.callback_port", label: t("OAuth callback port"), hint: t("Any") },
 ];
 
 interface Props {
@@ -48,9 +49,9 @@ export function Edit({ server: { name, secrets, url }, onChanged }: Props): Reac
       <div className="stack">
         {problem && <Problem error={problem} />}
         <Confirm
-          label="Remove this server…"
-          warning="Its secrets and guard rails go with it. Its calls stay on record."
-          confirmation="Remove now"
+          label={t("Remove this server…")}
+          warning={t("Its secrets and guard rails go with it. Its calls stay on record.")}
+          confirmation={t("Remove now")}
           onConfirm={remove.mutate}
         />
       </div>

@@ -1,11 +1,11 @@
 import { CircleCheck, X } from "lucide-react";
 import type { ReactElement } from "react";
 
-import { count } from "../components/format";
 import { Problem } from "../components/Notice";
 import { Status } from "../components/Status";
 import { Text } from "../components/Text";
 import type { Finding } from "../hub/types";
+import { counted, t } from "../language";
 
 export function Findings({
   findings,
@@ -16,20 +16,24 @@ export function Findings({
 }): ReactElement {
   const passed = findings.filter(({ fault }) => !fault).length;
   return (
-    <section className="card" aria-label="Diagnosis">
+    <section className="card" aria-label={t("Diagnosis")}>
       <div className="stack">
         <div className="row">
           <h2>
             {passed === findings.length
-              ? "No faults found"
-              : count(findings.length - passed, "fault")}
+              ? t("No faults found")
+              : counted(findings.length - passed, "1 fault", "{count} faults")}
           </h2>
           <span className="grow">
             <Status
-              look={{ icon: CircleCheck, tone: "good", label: `${count(passed, "check")} passed` }}
+              look={{
+                icon: CircleCheck,
+                tone: "good",
+                label: counted(passed, "1 check passed", "{count} checks passed"),
+              }}
             />
           </span>
-          <button className="quiet" aria-label="Close" onClick={onClose}>
+          <button className="quiet" aria-label={t("Close")} onClick={onClose}>
             <X />
           </button>
         </div>

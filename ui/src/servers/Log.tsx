@@ -5,6 +5,7 @@ import { Problem } from "../components/Notice";
 import { Text } from "../components/Text";
 import { hubQuery } from "../hub/queries";
 import type { ServerInfo } from "../hub/types";
+import { rich, t } from "../language";
 
 export function Log({ server }: { server: ServerInfo }): ReactElement {
   const { data: text, error } = useQuery({
@@ -12,7 +13,7 @@ export function Log({ server }: { server: ServerInfo }): ReactElement {
     refetchOnMount: "always",
   });
   if (error) return <Problem error={error} />;
-  if (!text) return <p className="muted">It has printed nothing to stderr.</p>;
+  if (!text) return <p className="muted">{t("It has printed nothing to stderr.")}</p>;
   return (
     <>
       <div className="server-log" role="log" tabIndex={0}>
@@ -20,9 +21,7 @@ export function Log({ server }: { server: ServerInfo }): ReactElement {
           <Text>{text.trimEnd()}</Text>
         </pre>
       </div>
-      <p className="muted">
-        More is in <code>{server.log_file}</code>
-      </p>
+      <p className="muted">{rich("More is in {file}", { file: <code>{server.log_file}</code> })}</p>
     </>
   );
 }

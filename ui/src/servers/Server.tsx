@@ -9,21 +9,22 @@ import {
 } from "lucide-react";
 import { type ReactElement, useState } from "react";
 
-import { age, clientName, commandLine, count } from "../components/format";
+import { age, clientName, commandLine } from "../components/format";
 import { Notice, Problem } from "../components/Notice";
 import { type Look, Status } from "../components/Status";
 import { Text } from "../components/Text";
 import { ask } from "../hub/client";
 import type { Control, Notes, ServerInfo, ServerState } from "../hub/types";
+import { counted, listed, rich, t } from "../language";
 import { Edit } from "./Edit";
 import { Log } from "./Log";
 
 const STATES: Record<ServerState, Look> = {
-  idle: { icon: CircleDashed, tone: "muted", label: "Idle" },
-  starting: { icon: CircleEllipsis, tone: "busy", label: "Starting" },
-  running: { icon: CircleCheck, tone: "good", label: "Running" },
-  failing: { icon: CircleX, tone: "bad", label: "Failing" },
-  stopped: { icon: CircleStop, tone: "warn", label: "Stopped" },
+  idle: { icon: CircleDashed, tone: "muted", label: t("Idle") },
+  starting: { icon: CircleEllipsis, tone: "busy", label: t("Starting") },
+  running: { icon: CircleCheck, tone: "good", label: t("Running") },
+  failing: { icon: CircleX, tone: "bad", label: t("Failing") },
+  stopped: { icon: CircleStop, tone: "warn", label: t("Stopped") },
 };
 
 interface Props {
@@ -38,11 +39,11 @@ function facts(
   now: number,
 ): string {
   const all = [
-    [...new Set(clients)].map(clientName).join(", "),
-    up_since && `up ${age(now - Date.parse(up_since))}`,
+    listed([...new Set(clients)].map(clientName)),
+    up_since && t("up {age}", { age: age(now - Date.parse(up_since)) }),
     memory_bytes && `${Math.round(memory_bytes / 2 ** 20)} MB`,
-    confined && "confined",
-    restarts && count(restarts, "restart"),
+    confined && t("confined"),
+    restarts && counted(restarts, "1 restart", "{count} restarts"),
   ];
   return all.filter(Boolean).join(" · ");
 }
@@ -85,7 +86,7 @@ export function Server({ server, now, onShowCalls, onChanged }: Props): ReactEle
           </div>
           <p className="muted">
             {server.built_in ? (
-              "Built in. Runs a model’s code in a sandbox."
+              t("Built in. Runs a model’s code in a sandbox.")
             ) : (
               <code>
                 <Text>{server.url ?? commandLine(server.command)}</Text>
@@ -96,17 +97,19 @@ export function Server({ server, now, onShowCalls, onChanged }: Props): ReactEle
             <p className="row muted secrets">
               <KeyRound />
               <span>
-                <code>{server.secrets.join(", ")}</code> in the keyring
+                {rich("{secret} in the keyring", {
+                  secret: <code>{server.secrets.join(", ")}</code>,
+                })}
               </span>
             </p>
           )}
         </div>
         <button className="quiet" onClick={onShowCalls}>
-          Calls
+          {t("Calls")}
         </button>
         {!server.url && (
           <button className="quiet" aria-expanded={showsLog} onClick={() => setShowsLog(!showsLog)}>
-            Log
+            {t("Log")}
           </button>
         )}
         {!server.built_in && (
@@ -115,18 +118,21 @@ export function Server({ server, now, onShowCalls, onChanged }: Props): ReactEle
             aria-expanded={isEditing}
             onClick={() => setEditing(!isEditing)}
           >
-            Edit
+            {t("Edit")}
           </button>
         )}
         {server.error?.code === "sign_in_required"
-          ? button("Sign in…", signIn, "primary")
-          : server.signed_in && button("Sign out", () => ask("SignOut", { server: name }), "quiet")}
-        {state !== "stopped" && server.clients.length > 0 && control("Restart", "restart")}
-        {state === "stopped" ? control("Start", "start") : control("Stop", "stop")}
+          ? button(t("Sign in…"), signIn, "primary")
+          : server.signed_in &&
+            button(t("Sign out"), () => ask("SignOut", { server: name }), "quiet")}
+        {state !== "stopped" && server.clients.length > 0 && control(t("Restart"), "restart")}
+        {state === "stopped" ? control(t("Start"), "start") : control(t("Stop"), "stop")}
       </div>
       {signInPage ? (
         <Notice>
-          Go on in your browser. If none has opened, go to <code>{signInPage}</code>
+          {rich("Go on in your browser. If none has opened, go to {page}", {
+            page: <code>{signInPage}</code>,
+          })}
         </Notice>
       ) : (
         problem && <Problem error={problem} />

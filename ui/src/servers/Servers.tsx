@@ -11,6 +11,7 @@ import { term } from "../filter/terms";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 import type { Notes } from "../hub/types";
+import { rich, t } from "../language";
 import { useNavigation } from "../shell/navigation";
 import { AddServer } from "./AddServer";
 import { Findings } from "./Findings";
@@ -41,15 +42,15 @@ export function Servers({ isAdding, onAdding }: Props): ReactElement {
   const problem = error ?? diagnosis.error;
   return (
     <Page
-      title="Servers"
-      about="Each starts when a client connects, and again if it crashes."
+      title={t("Servers")}
+      about={t("Each starts when a client connects, and again if it crashes.")}
       actions={
         <>
           <button disabled={diagnosis.isPending} onClick={() => diagnosis.mutate()}>
-            <Stethoscope /> {diagnosis.isPending ? "Diagnosing…" : "Diagnose"}
+            <Stethoscope /> {diagnosis.isPending ? t("Diagnosing…") : t("Diagnose")}
           </button>
           <button className="primary" onClick={() => onAdding(true)}>
-            <Plus /> Add…
+            <Plus /> {t("Add…")}
           </button>
         </>
       }
@@ -80,13 +81,14 @@ export function Servers({ isAdding, onAdding }: Props): ReactElement {
       )}
       {servers?.length === 1 && (
         <p className="muted">
-          Your own servers appear here once you install MCP Tray into a client, or add one.
+          {t("Your own servers appear here once you install MCP Tray into a client, or add one.")}
         </p>
       )}
       {status?.endpoint && (
         <p className="muted">
-          Each is also at <code>{status.endpoint}/servers/NAME/mcp</code>, for the bearer of a
-          token.
+          {rich("Each is also at {url}, for the bearer of a token.", {
+            url: <code>{status.endpoint}/servers/NAME/mcp</code>,
+          })}
         </p>
       )}
     </Page>

@@ -3,6 +3,7 @@ import type { ReactElement } from "react";
 
 import { Switch } from "../components/Options";
 import { getDesktop, setStartAtLogin } from "../hub/client";
+import { t } from "../language";
 
 /** What the system keeps, and config.toml does not. */
 export function Desktop(): ReactElement | null {
@@ -16,16 +17,17 @@ export function Desktop(): ReactElement | null {
   return (
     <>
       <Switch
-        label="Start at login"
-        about="With no window. Servers run and calls are recorded either way."
+        label={t("Start at login")}
+        about={t("With no window. Servers run and calls are recorded either way.")}
         value={data.starts_at_login}
         onChange={change.mutate}
         error={change.error}
       />
       {!data.has_tray && (
         <p className="muted">
-          This desktop shows no tray icons. After you close the window, open MCP Tray again to get
-          it back.
+          {t(
+            "This desktop shows no tray icons. After you close the window, open MCP Tray again to get it back.",
+          )}
         </p>
       )}
     </>

@@ -4,6 +4,7 @@ import type { ReactElement, ReactNode } from "react";
 import { Page } from "../components/Page";
 import { Secrets } from "../components/Secrets";
 import { hubQuery } from "../hub/queries";
+import { rich, t } from "../language";
 import { Desktop } from "./Desktop";
 import { HTTP, LOG, MINI_CC, NETWORK, OTLP } from "./sections";
 import { Setting, type SettingRow, useSetting } from "./Setting";
@@ -14,24 +15,27 @@ export function Settings(): ReactElement {
   const headers = useSetting(["otlp", "secrets"]) as string[] | undefined;
   return (
     <Page
-      title="Settings"
-      about="Each change applies at once. A server’s own are under Servers and Guard rails."
+      title={t("Settings")}
+      about={t("Each change applies at once. A server’s own are under Servers and Guard rails.")}
     >
-      <Section title="This computer">
+      <Section title={t("This computer")}>
         <Desktop />
       </Section>
-      <Section title="The log" rows={LOG} />
-      <Section title="mini-cc" rows={MINI_CC} />
-      <Section title="HTTP endpoint" rows={HTTP}>
+      <Section title={t("The log")} rows={LOG} />
+      <Section title={t("mini-cc")} rows={MINI_CC} />
+      <Section title={t("HTTP endpoint")} rows={HTTP}>
         <Tokens />
       </Section>
-      <Section title="Reaching remote servers" rows={NETWORK} />
-      <Section title="OpenTelemetry" rows={OTLP}>
+      <Section title={t("Reaching remote servers")} rows={NETWORK} />
+      <Section title={t("OpenTelemetry")} rows={OTLP}>
         <Secrets server="@otlp" keys={headers ?? []} kind="Header" />
       </Section>
       {status && (
         <p className="muted">
-          MCP Tray {status.version}. Its config.toml is in <code>{status.home}</code>
+          {rich("MCP Tray {version}. Its config.toml is in {folder}", {
+            version: status.version,
+            folder: <code>{status.home}</code>,
+          })}
         </p>
       )}
     </Page>

@@ -6,6 +6,7 @@ import { Problem } from "../components/Notice";
 import { Text } from "../components/Text";
 import { ask } from "../hub/client";
 import { hubQuery } from "../hub/queries";
+import { t } from "../language";
 import { Snippet } from "../payload/Snippet";
 
 /** Who may call the HTTP endpoint. */
@@ -28,13 +29,18 @@ export function Tokens(): ReactElement {
             <span className="grow">
               <Text>{token}</Text>
             </span>
-            <button aria-label={`Revoke ${token}`} onClick={() => revoke.mutate(token)}>
-              Revoke
+            <button
+              aria-label={t("Revoke {name}", { name: token })}
+              onClick={() => revoke.mutate(token)}
+            >
+              {t("Revoke")}
             </button>
           </div>
           {create.data && create.variables === token && (
             <Snippet
-              label="Send this as the Authorization header. It is shown only once, and reaches every server."
+              label={t(
+                "Send this as the Authorization header. It is shown only once, and reaches every server.",
+              )}
               text={`Bearer ${create.data}`}
             />
           )}
@@ -49,13 +55,13 @@ export function Tokens(): ReactElement {
       >
         <input
           className="field grow"
-          aria-label="Name of the token"
-          placeholder="The program that will use it, such as dify"
+          aria-label={t("Name of the token")}
+          placeholder={t("The program that will use it, such as dify")}
           required
           value={name}
           onChange={({ target }) => setName(target.value)}
         />
-        <button>Make a token</button>
+        <button>{t("Make a token")}</button>
       </form>
       {problem && <Problem error={problem} />}
     </div>

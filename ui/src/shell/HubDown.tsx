@@ -6,6 +6,7 @@ import { Empty } from "../components/Empty";
 import { Problem } from "../components/Notice";
 import { startHub } from "../hub/client";
 import type { HubError } from "../hub/types";
+import { t } from "../language";
 
 export function HubDown({ error }: { error: HubError }): ReactElement {
   const start = useMutation({ mutationFn: startHub });
@@ -14,12 +15,14 @@ export function HubDown({ error }: { error: HubError }): ReactElement {
   return (
     <Empty
       icon={Unplug}
-      title="The hub is not running"
-      text="It is the background process that runs your servers and keeps the record. A client’s next call starts it too."
+      title={t("The hub is not running")}
+      text={t(
+        "It is the background process that runs your servers and keeps the record. A client’s next call starts it too.",
+      )}
     >
       {problem && <Problem error={problem} />}
       <button className="primary" disabled={start.isPending} onClick={() => start.mutate()}>
-        Start the hub
+        {t("Start the hub")}
       </button>
     </Empty>
   );

@@ -4,6 +4,7 @@ import { type KeyboardEvent, type ReactElement, useEffect, useRef, useState } fr
 
 import { Problem } from "../components/Notice";
 import { Text } from "../components/Text";
+import { t } from "../language";
 import { useNavigation } from "./navigation";
 import { type Command, useCommands } from "./useCommands";
 
@@ -20,12 +21,20 @@ export function Palette({ onClose }: { onClose: () => void }): ReactElement {
   }, [current, typed]);
 
   const wanted = typed.trim().toLowerCase();
-  const begins = ([label]: Command): number => Number(label.toLowerCase().startsWith(wanted));
+  const begins = ([label, , , alias = label]: Command): number =>
+    Number([label, alias].some((name) => name.toLowerCase().startsWith(wanted)));
+  const fits = ([label, , , alias = ""]: Command): boolean =>
+    wanted.split(/\s+/).every((word) => `${label} ${alias}`.toLowerCase().includes(word));
   const found = useCommands()
-    .filter(([label]) => wanted.split(/\s+/).every((word) => label.toLowerCase().includes(word)))
+    .filter(fits)
     .sort((a, b) => begins(b) - begins(a))
     .slice(0, MOST_SHOWN);
-  if (wanted) found.push([`Search the log for ${typed}`, Search, () => go.showCalls(typed)]);
+  if (wanted)
+    found.push([
+      t("Search the log for {text}", { text: typed }),
+      Search,
+      () => go.showCalls(typed),
+    ]);
 
   const action = useMutation({
     mutationFn: async ([, , run]: Command) => await run(),
@@ -44,7 +53,7 @@ export function Palette({ onClose }: { onClose: () => void }): ReactElement {
     <dialog
       ref={dialog}
       className="palette"
-      aria-label="Commands"
+      aria-label={t("Commands")}
       onClose={onClose}
       onClick={({ target }) => target === dialog.current && dialog.current.close()}
     >
@@ -52,11 +61,11 @@ export function Palette({ onClose }: { onClose: () => void }): ReactElement {
         <input
           className="field"
           role="combobox"
-          aria-label="Command"
+          aria-label={t("Command")}
           aria-expanded
           aria-controls="commands"
           aria-activedescendant={`command-${current}`}
-          placeholder="Type a view, a server or something to do"
+          placeholder={t("Type a view, a server or something to do")}
           spellCheck={false}
           value={typed}
           onChange={({ target }) => {
@@ -66,7 +75,7 @@ export function Palette({ onClose }: { onClose: () => void }): ReactElement {
           onKeyDown={onKeyDown}
         />
         {action.error && <Problem error={action.error} />}
-        <div id="commands" className="popup" role="listbox" aria-label="Commands">
+        <div id="commands" className="popup" role="listbox" aria-label={t("Commands")}>
           {found.map((command, index) => {
             const [label, Icon] = command;
             return (

@@ -3,10 +3,10 @@ import { CircleX, Command, Power, TriangleAlert } from "lucide-react";
 import type { ReactElement } from "react";
 
 import icon from "../../../icons/icon.svg";
-import { count } from "../components/format";
 import { Status } from "../components/Status";
 import { quit } from "../hub/client";
 import { hubQuery } from "../hub/queries";
+import { counted, t } from "../language";
 import { type View, VIEWS } from "./views";
 
 const SHORTCUT = navigator.platform.startsWith("Mac") ? "⌘K" : "Ctrl K";
@@ -28,37 +28,41 @@ export function Sidebar({ view, onView, onReview, onPalette, hubIsDown }: Props)
   const { data: clients } = useQuery(hubQuery("ListClients", {}));
   const changed = servers?.find((server) => server.changed_tools > 0);
   return (
-    <nav className="sidebar" aria-label="Views">
+    <nav className="sidebar" aria-label={t("Views")}>
       <div className="row brand">
-        <img src={icon} alt="" /> <span className="name">MCP Tray</span>
+        <img src={icon} alt="" /> <span className="name">{t("MCP Tray")}</span>
       </div>
       {Object.entries(VIEWS).map(([name, Icon]) => (
         <button
           key={name}
           className="quiet"
           aria-current={name === view ? "page" : undefined}
-          title={name}
+          title={t(name as View)}
           onClick={() =>
             name === "Guard rails" && changed ? onReview(changed.name) : onView(name as View)
           }
         >
           <Icon />
-          <span className="grow name">{name}</span>
+          <span className="grow name">{t(name as View)}</span>
           {name === "Guard rails" && changed && (
             <Status
-              look={{ icon: TriangleAlert, tone: "warn", label: "Tools have changed" }}
+              look={{ icon: TriangleAlert, tone: "warn", label: t("Tools have changed") }}
               iconOnly
             />
           )}
           {name === "Clients" && clients?.some(({ state }) => state === "partial") && (
             <Status
-              look={{ icon: TriangleAlert, tone: "warn", label: "A client’s file has changed" }}
+              look={{ icon: TriangleAlert, tone: "warn", label: t("A client’s file has changed") }}
               iconOnly
             />
           )}
           {name === "Servers" && failing > 0 && (
             <Status
-              look={{ icon: CircleX, tone: "bad", label: `${count(failing, "server")} failing` }}
+              look={{
+                icon: CircleX,
+                tone: "bad",
+                label: counted(failing, "1 server failing", "{count} servers failing"),
+              }}
               iconOnly
             />
           )}
@@ -67,21 +71,21 @@ export function Sidebar({ view, onView, onReview, onPalette, hubIsDown }: Props)
       <div className="grow" />
       <button
         className="quiet"
-        title="Commands"
+        title={t("Commands")}
         aria-keyshortcuts="Control+K Meta+K"
         onClick={onPalette}
       >
-        <Command /> <span className="grow name">Commands</span>{" "}
+        <Command /> <span className="grow name">{t("Commands")}</span>{" "}
         <kbd className="name" aria-hidden>
           {SHORTCUT}
         </kbd>
       </button>
       <button
         className="quiet"
-        title="Servers keep running, and calls stay on record"
+        title={t("Servers keep running, and calls stay on record")}
         onClick={() => void quit()}
       >
-        <Power /> <span className="name">Quit</span>
+        <Power /> <span className="name">{t("Quit")}</span>
       </button>
     </nav>
   );

@@ -6,10 +6,12 @@ import { term } from "../filter/terms";
 import { ask, quit } from "../hub/client";
 import { hubQuery } from "../hub/queries";
 import type { ClientInfo, Control, ServerInfo } from "../hub/types";
+import { t } from "../language";
 import { useNavigation } from "./navigation";
 import { type View, VIEWS } from "./views";
 
-export type Command = [label: string, icon: LucideIcon, run: () => unknown];
+/** `alias` finds it too: a view's English name, in any language. */
+export type Command = [label: string, icon: LucideIcon, run: () => unknown, alias?: string];
 
 /** All that the palette offers. */
 export function useCommands(): Command[] {
@@ -24,20 +26,24 @@ export function useCommands(): Command[] {
     };
     const controls: Command[] =
       state === "stopped"
-        ? [[`Start ${name}`, Play, control("start")]]
+        ? [[t("Start {name}", { name }), Play, control("start")]]
         : [
-            [`Restart ${name}`, RotateCw, control("restart")],
-            [`Stop ${name}`, Square, control("stop")],
+            [t("Restart {name}", { name }), RotateCw, control("restart")],
+            [t("Stop {name}", { name }), Square, control("stop")],
           ];
     return [
-      [`Calls of ${name}`, VIEWS.Activity, () => go.showCalls(term("server", name))],
-      [`Inspect ${name}`, VIEWS.Inspector, () => go.inspect({ server: name })],
-      [`Guard rails of ${name}`, VIEWS["Guard rails"], () => go.guard({ server: name })],
+      [t("Calls of {name}", { name }), VIEWS.Activity, () => go.showCalls(term("server", name))],
+      [t("Inspect {name}", { name }), VIEWS.Inspector, () => go.inspect({ server: name })],
+      [
+        t("Guard rails of {name}", { name }),
+        VIEWS["Guard rails"],
+        () => go.guard({ server: name }),
+      ],
       ...controls,
     ];
   }
   const ofClient = ({ id, name }: ClientInfo): Command => [
-    `Install into ${name}`,
+    t("Install into {name}", { name }),
     Download,
     () => {
       go.show("Clients");
@@ -45,13 +51,18 @@ export function useCommands(): Command[] {
     },
   ];
   return [
-    ...(Object.keys(VIEWS) as View[]).map((it): Command => [it, VIEWS[it], () => go.show(it)]),
-    ["Add a server…", Plus, go.addServer],
-    ["Show failed calls", VIEWS.Activity, () => go.showCalls("outcome:error")],
+    ...(Object.keys(VIEWS) as View[]).map((it): Command => [
+      t(it),
+      VIEWS[it],
+      () => go.show(it),
+      it,
+    ]),
+    [t("Add a server…"), Plus, go.addServer],
+    [t("Show failed calls"), VIEWS.Activity, () => go.showCalls("outcome:error")],
     ...clients
       .filter(({ state }) => state === "not_installed" || state === "partial")
       .map(ofClient),
     ...servers.flatMap(ofServer),
-    ["Quit", Power, quit],
+    [t("Quit"), Power, quit],
   ];
 }

@@ -5,6 +5,7 @@ import type { ReactElement } from "react";
 import { ClientCards } from "../clients/Clients";
 import { Problem } from "../components/Notice";
 import { ask, CLIENT } from "../hub/client";
+import { t } from "../language";
 
 /** Stands in for Activity until a call is on record. */
 export function Welcome(): ReactElement {
@@ -13,10 +14,11 @@ export function Welcome(): ReactElement {
     <div className="page">
       <div className="stack">
         <header>
-          <h1>Welcome to MCP Tray</h1>
+          <h1>{t("Welcome to MCP Tray")}</h1>
           <p className="muted">
-            See every tool call that your AI makes, keep its tokens in the keyring, and let it run
-            code in a sandbox.
+            {t(
+              "See every tool call that your AI makes, keep its tokens in the keyring, and let it run code in a sandbox.",
+            )}
           </p>
         </header>
         <ClientCards foundOnly />
@@ -24,11 +26,13 @@ export function Welcome(): ReactElement {
           <div className="stack">
             <div className="row">
               <div className="grow">
-                <h2>Or try it first</h2>
-                <p className="muted">Add up 1 to 100 in the sandbox, and see the call on record.</p>
+                <h2>{t("Or try it first")}</h2>
+                <p className="muted">
+                  {t("Add up 1 to 100 in the sandbox, and see the call on record.")}
+                </p>
               </div>
               <button disabled={sample.isPending} onClick={() => sample.mutate()}>
-                <Play /> Run a sample call
+                <Play /> {t("Run a sample call")}
               </button>
             </div>
             {sample.error && <Problem error={sample.error} />}
