@@ -157,8 +157,11 @@ fn the_hub_leaves_a_clients_job_if_it_may_and_holds_none_of_its_pipes() {
         let status = world.run(fixture(), &["client", job, &cli, "hub", "start", "--json"], "");
         serde_json::from_str::<Value>(&status).unwrap()["pid"].take()
     };
-    let hub = Process::open(&start_in("closed"));
-    until("the job to end the hub", || !hub.as_ref().is_some_and(Process::is_alive));
+    assert!(start_in("closed").is_u64());
+    // Not `hub status`, which starts a hub if the one that it found ends meanwhile.
+    let lock = fs::File::open(world.home.join(r".mcp-tray\run\hub.lock")).unwrap();
+    until("the job to end the hub", || lock.try_lock().is_ok());
+    drop(lock);
     let pid = start_in("open");
     assert_eq!(world.json(&["hub", "status"])["pid"], pid);
 }
