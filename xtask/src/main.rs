@@ -11,7 +11,8 @@ use anyhow::{Result, bail};
 use crate::shell::{cargo, command, npm, program, run, target};
 
 const USAGE: &str = "Usage: cargo xtask run | test [FILTER] | cross | package | bench [NAME]";
-const RELEASE_BUILD: &[&str] = &["build", "--locked", "--release", "-p", "mcp-tray", "-p", "mcp-tray-app"];
+const RELEASE_BUILD: &[&str] =
+    &["build", "--locked", "--release", "-p", "mcp-tray", "-p", "mcp-tray-app"];
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

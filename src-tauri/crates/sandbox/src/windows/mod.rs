@@ -14,7 +14,9 @@ use std::{fs, io};
 pub use sys::detach;
 use tokio::process::Command;
 pub use tree::Tree;
-use windows_sys::Win32::System::Threading::{CREATE_NO_WINDOW, PROCESS_TERMINATE, PROCESS_VM_READ};
+use windows_sys::Win32::System::Threading::{
+    CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, PROCESS_TERMINATE, PROCESS_VM_READ,
+};
 
 pub use crate::single_run::{Pipes, REPORTS_START, keep, start_keeper};
 use crate::{Abilities, Policy, Program};
@@ -31,8 +33,10 @@ pub fn mechanism() -> String {
     "AppContainer and a Job Object".into()
 }
 
+/// A job with UI limits may not be nested in another. The keeper still ends when its stdin does.
 pub fn set_apart(keeper: &mut Command) -> &mut Command {
-    keeper.creation_flags(CREATE_NO_WINDOW)
+    let leave = if job_object::may_break_away() { CREATE_BREAKAWAY_FROM_JOB } else { 0 };
+    keeper.creation_flags(CREATE_NO_WINDOW | leave)
 }
 
 /// Tries twice, because a killed process or a virus scanner can hold a file for a moment.

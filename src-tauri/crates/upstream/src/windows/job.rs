@@ -12,11 +12,11 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next,
 };
 use windows_sys::Win32::System::JobObjects::{
-    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
-    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_BASIC_ACCOUNTING_INFORMATION,
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicAccountingInformation,
-    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
-    TerminateJobObject,
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
+    JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectBasicAccountingInformation, JobObjectExtendedLimitInformation,
+    QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::{
     CREATE_NO_WINDOW, CREATE_SUSPENDED, OpenThread, ResumeThread, THREAD_SUSPEND_RESUME,
@@ -39,7 +39,10 @@ impl Family {
 
     /// The child is suspended until it is in the job, so that nothing it starts is outside.
     pub fn spawn(&mut self, command: &mut Command) -> io::Result<Child> {
-        let job = Job::new()?;
+        // mini-cc's keepers leave: a job with UI limits, as each run has, may not be nested.
+        let is_ours =
+            std::env::current_exe().is_ok_and(|own| own == command.as_std().get_program());
+        let job = Job::new(if is_ours { JOB_OBJECT_LIMIT_BREAKAWAY_OK } else { 0 })?;
         let mut child = command.creation_flags(CREATE_NO_WINDOW | CREATE_SUSPENDED).spawn()?;
         if let Err(error) = job.assign(&child).and_then(|()| resume(&child)) {
             let _ = child.start_kill();
@@ -67,15 +70,16 @@ pub fn end_families(families: Vec<&mut Family>, patience: Duration) {
 struct Job(OwnedHandle);
 
 impl Job {
-    fn new() -> io::Result<Self> {
+    fn new(more_limits: u32) -> io::Result<Self> {
         // SAFETY: without attributes or a name this gives null, or a new handle that no child
         // inherits.
         let job = unsafe { HandleOrNull::from_raw_handle(CreateJobObjectW(null(), null())) };
         let job = OwnedHandle::try_from(job).map_err(|_| io::Error::last_os_error())?;
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         // A crashed server must end and be restarted, not wait behind a dialog.
-        limits.BasicLimitInformation.LimitFlags =
-            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+            | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
+            | more_limits;
         // SAFETY: the structure is the one for this class, with its own size.
         check(unsafe {
             SetInformationJobObject(
