@@ -228,10 +228,12 @@ async fn search(names: &[&str], env: &Environment) -> Vec<PathBuf> {
         let path = std::env::join_paths(folders.iter().filter(|folder| folder.is_absolute())).ok();
         names.iter().flat_map(|name| which::which_in_global(name, path.clone())).flatten().collect()
     };
-    match within(env.get("PATH").into_iter().flat_map(std::env::split_paths).collect()) {
-        found if found.is_empty() && env.get("SHELL").is_some() => {
-            within(upstream::login_shell_path(env, SHELL_FRESHNESS).await)
-        }
-        found => found,
+    let path = env.get("PATH").into_iter().flat_map(std::env::split_paths);
+    let mut found = within(path.chain(host::unlisted_folders(env)).collect());
+    let is_last_resort =
+        |it: &PathBuf| HOST.last_resort.is_some_and(|folder| it.starts_with(folder));
+    if found.iter().all(is_last_resort) && (env.get("SHELL").is_some() || !found.is_empty()) {
+        found.splice(..0, within(upstream::login_shell_path(env, SHELL_FRESHNESS).await));
     }
+    found
 }

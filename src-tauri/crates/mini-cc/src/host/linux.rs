@@ -7,6 +7,7 @@ use super::Host;
 
 pub const HOST: Host = Host {
     python_commands: &["python3", "python"],
+    last_resort: None,
     environment_programs: &["bin"],
     installation: &[],
     locale: "C.UTF-8",
@@ -20,6 +21,10 @@ pub fn program_folders(_: &Environment) -> Vec<PathBuf> {
 }
 
 /// Code may never write to these.
+pub fn unlisted_folders(_: &Environment) -> Option<PathBuf> {
+    None
+}
+
 pub fn system_folders(_: &Environment) -> Vec<PathBuf> {
     ["/etc", "/usr", "/boot"].map(PathBuf::from).into()
 }

@@ -9,6 +9,7 @@ const NO_DEVELOPER_TOOLS: &str = "/var/empty/none";
 
 pub const HOST: Host = Host {
     python_commands: &["python3", "python"],
+    last_resort: Some("/usr/bin"),
     environment_programs: &["bin"],
     // A framework's library, under Apple's name too, and the app that its launcher becomes.
     installation: &["Python", "Python3", "Resources"],
@@ -19,6 +20,10 @@ pub const HOST: Host = Host {
 
 pub fn program_folders(_: &Environment) -> Vec<PathBuf> {
     ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from).into()
+}
+
+pub fn unlisted_folders(_: &Environment) -> Option<PathBuf> {
+    None
 }
 
 pub fn system_folders(_: &Environment) -> Vec<PathBuf> {

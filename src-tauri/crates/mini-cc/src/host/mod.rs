@@ -5,11 +5,13 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 
-pub use platform::{HOST, prepare_probe, program_folders, system_folders};
+pub use platform::{HOST, prepare_probe, program_folders, system_folders, unlisted_folders};
 
 pub struct Host {
     /// The names under which Python may be on PATH, best first.
     pub python_commands: &'static [&'static str],
+    /// The system's own interpreters lie here on every PATH, and the login shell may know better.
+    pub last_resort: Option<&'static str>,
     /// Where an environment's folder may have its interpreter.
     pub environment_programs: &'static [&'static str],
     /// Parts of an installation that only this system has.

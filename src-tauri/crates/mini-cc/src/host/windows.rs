@@ -10,6 +10,7 @@ const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 pub const HOST: Host = Host {
     // python.org's installer puts only its launcher on PATH.
     python_commands: &["python3", "python", "py"],
+    last_resort: None,
     environment_programs: &["Scripts", "bin", ""],
     installation: &["DLLs", "Library", "Scripts"],
     locale: "C.UTF-8",
@@ -19,6 +20,11 @@ pub const HOST: Host = Host {
 
 pub fn program_folders(env: &Environment) -> Vec<PathBuf> {
     env.path("SystemRoot").into_iter().flat_map(|root| [root.join("System32"), root]).collect()
+}
+
+/// Python's install manager keeps its real programs here, and only aliases on PATH.
+pub fn unlisted_folders(env: &Environment) -> Option<PathBuf> {
+    Some(env.path("LOCALAPPDATA")?.join(r"Python\bin"))
 }
 
 pub fn system_folders(env: &Environment) -> Vec<PathBuf> {
