@@ -47,8 +47,7 @@ impl Tray {
 
 pub fn create(app: &AppHandle) -> tauri::Result<Tray> {
     let icon = TrayIconBuilder::new()
-        .icon(image(Health::Good)?)
-        .icon_as_template(IS_TEMPLATE)
+        .icon_templated(image(Health::Good)?)
         // On Linux an icon that starts without a menu never gets one.
         .menu(&tauri::menu::Menu::new(app)?)
         .on_menu_event(|app, event| {
@@ -130,7 +129,7 @@ fn display(app: &AppHandle, icon: &TrayIcon, menu: &Menu) -> tauri::Result<()> {
     }
     icon.set_menu(Some(native))?;
     icon.set_tooltip(Some(format!("MCP Tray: {}", menu.headline)))?;
-    icon.set_icon_with_as_template(Some(image(menu.health)?), IS_TEMPLATE)
+    icon.set_icon_templated(Some(image(menu.health)?))
 }
 
 fn native_item(app: &AppHandle, item: &Item) -> tauri::Result<Box<dyn IsMenuItem<Wry>>> {
