@@ -1,7 +1,7 @@
 //! Starting the hub, and passing its events on to the tray and the window.
 
 use api::requests::{Event, Watch};
-use api::{Code, Error, Result};
+use api::{Code, Error, Home, Result};
 use ipc::HubClient;
 use serde::Deserialize;
 use tauri::{AppHandle, Emitter, Manager};
@@ -19,6 +19,10 @@ pub struct Hub {
 impl Hub {
     pub fn new() -> Result<Self> {
         Ok(Self { client: HubClient::current()?, started: watch::Sender::new(None) })
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.client.home
     }
 
     /// Waits while the hub is being started, and fails with the reason if it could not be.

@@ -48,6 +48,8 @@ impl Tray {
 pub fn create(app: &AppHandle) -> tauri::Result<Tray> {
     let icon = TrayIconBuilder::new()
         .icon_templated(image(Health::Good)?)
+        // Otherwise in /tmp/tray-icon, which belongs to whichever user came first.
+        .temp_dir_path(app.state::<Hub>().home().run().join("icons"))
         // On Linux an icon that starts without a menu never gets one.
         .menu(&tauri::menu::Menu::new(app)?)
         .on_menu_event(|app, event| {
