@@ -70,6 +70,7 @@ fn a_remote_entry_waits_for_a_sign_in_which_a_second_client_shares() {
     window.press("Remove from all clients…");
     window.press("Remove now");
     until("the files", || files.iter().all(|it| std::fs::read_to_string(it).unwrap() == original));
+    until("the sign-in to go", || world.bus.as_ref().unwrap().keyring_items() == 0);
 }
 
 #[test]
@@ -183,4 +184,32 @@ fn a_server_is_edited_and_renamed_in_the_window_and_its_entry_still_comes_back()
     assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 2);
     world.ok(&["uninstall", "claude-desktop", "--yes"]);
     assert_eq!(world.read_claude_file(), claude_config());
+}
+
+#[test]
+fn guard_rails_outlast_a_rename_and_the_next_install() {
+    let world = World::with_keyring();
+    world.write_claude_file(&claude_config());
+    let install = || world.ok(&["install", "claude-desktop", "--yes"]);
+    let is_denied =
+        || world.launch_entry("github").call("echo", json!({ "text": "a" }))["isError"] == true;
+    install();
+    world.ok(&["rule", "github", "echo", "deny"]);
+    world.ok(&["rename", "github", "work"]);
+    world.write_claude_file(&claude_config());
+    install();
+    assert!(is_denied());
+    world.ok(&["uninstall", "claude-desktop", "--yes"]);
+    install();
+    assert!(is_denied() && !world.ok(&["list"]).contains("work "));
+}
+
+#[test]
+fn with_no_keyring_a_remote_entry_with_a_token_is_left_and_says_why() {
+    let world = World::bare();
+    let entry = json!({ "url": "http://127.0.0.1:9/mcp", "headers": { "Authorization": TOKEN } });
+    let file =
+        write(&world, ".cursor/mcp.json", &json!({ "mcpServers": { "far": entry } }).to_string());
+    assert!(world.ok(&["install", "cursor", "--yes"]).contains("no keyring could be used"));
+    assert_eq!(entries(&file)["far"], entry);
 }

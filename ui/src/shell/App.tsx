@@ -1,7 +1,7 @@
 import "./shell.css";
 
 import { useQuery } from "@tanstack/react-query";
-import { lazy, type ReactElement, Suspense, useEffect, useMemo, useState } from "react";
+import { lazy, type ReactElement, Suspense, useEffect, useMemo, useRef, useState } from "react";
 
 import { Activity } from "../activity/Activity";
 import type { Filter } from "../activity/feed";
@@ -38,6 +38,7 @@ export function App(): ReactElement {
   const [guarding, setGuarding] = useState<Guarding>({ server: "mini-cc" });
   const [isAdding, setAdding] = useState(false);
   const [showsPalette, setShowsPalette] = useState(false);
+  const main = useRef<HTMLElement>(null);
   const status = useQuery(hubQuery("GetStatus", {}));
   const calls = useCalls(filter);
 
@@ -102,6 +103,11 @@ export function App(): ReactElement {
     return () => removeEventListener("keydown", open);
   }, []);
 
+  // Whatever had the focus may have gone with the last view.
+  useEffect(() => {
+    if (document.activeElement === document.body) main.current?.focus();
+  }, [view, showsPalette]);
+
   function content(): ReactElement | null {
     if (status.error) return <HubDown error={status.error} />;
     if (view === "Servers") return <Servers isAdding={isAdding} onAdding={setAdding} />;
@@ -134,7 +140,7 @@ export function App(): ReactElement {
         onPalette={() => setShowsPalette(true)}
         hubIsDown={status.isError}
       />
-      <main>
+      <main tabIndex={-1} ref={main}>
         {!status.error &&
           status.data?.problems.map((problem) => (
             <div key={problem.code} className="banner">

@@ -22,6 +22,9 @@ pub struct Record {
     /// Each routed remote entry and how it was written, by its server's name, which may be shared.
     #[serde(default)]
     pub(crate) remotes: BTreeMap<String, (Server, RemoteForm)>,
+    /// The names that install gave to servers that have been renamed, by their names now.
+    #[serde(default)]
+    pub first_names: BTreeMap<String, String>,
     /// The remote entries that the last install had to leave, by label.
     #[serde(default)]
     pub(crate) unreached: BTreeMap<String, Unreached>,
@@ -109,6 +112,10 @@ impl Record {
                 map.insert(to.into(), value);
             }
         }
+        if self.servers.contains_key(from) {
+            let first = self.first_names.remove(from).unwrap_or(from.into());
+            self.first_names.insert(to.into(), first);
+        }
         rekey(&mut self.servers, from, to);
         rekey(&mut self.remotes, from, to);
         if self.given.remove(from) {
@@ -154,10 +161,15 @@ impl Record {
 
     /// Notes that a variable has turned out to be a secret. Returns whether it was kept here.
     pub fn reclassify(&mut self, id: &SecretId) -> bool {
-        let Some(server) = self.servers.get_mut(&id.server) else { return false };
-        let was_plain = server.env.remove(&id.key).or(server.headers.remove(&id.key)).is_some();
+        let remote = self.remotes.get_mut(&id.server).map(|(server, _)| server);
+        let mut was_plain = false;
+        for server in self.servers.get_mut(&id.server).into_iter().chain(remote) {
+            if server.env.remove(&id.key).or(server.headers.remove(&id.key)).is_some() {
+                server.secrets.push(id.key.clone());
+                was_plain = true;
+            }
+        }
         if was_plain {
-            server.secrets.push(id.key.clone());
             self.forget_text();
         }
         was_plain

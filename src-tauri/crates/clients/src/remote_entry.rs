@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Client;
 use crate::client::Shape;
-use crate::document::{Document, Item, Node};
+use crate::document::{Document, Format, Item, Node};
 use crate::editor::Editor;
 use crate::entry::{Literal, UNEDITABLE};
 use crate::render::{Field, New};
@@ -53,7 +53,7 @@ pub struct RemoteEntry<'a> {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct RemoteForm {
     url_key: String,
-    headers_key: Option<String>,
+    headers_key: String,
     transport: BTreeMap<String, String>,
     had_empty_env: bool,
 }
@@ -123,7 +123,9 @@ impl<'a> RemoteEntry<'a> {
         }
         let form = RemoteForm {
             url_key: url_item.key.clone(),
-            headers_key: headers_item.map(|it| it.key.clone()),
+            headers_key: headers_item
+                .map_or(HEADER_KEYS[usize::from(document.format == Format::Toml)], |it| &it.key)
+                .into(),
             transport: transports
                 .iter()
                 .map(|(key, it)| (key.to_string(), it.value.into()))
@@ -147,10 +149,7 @@ impl<'a> RemoteEntry<'a> {
             launch.insert(0, ("type".into(), New::Text(kind.into())));
         }
         let goes = |Item { key, .. }: &Item| {
-            key == url_key
-                || key == shape.env
-                || Some(key) == headers_key.as_ref()
-                || transport.contains_key(key)
+            key == url_key || key == shape.env || key == headers_key || transport.contains_key(key)
         };
         editor.change(self.object, goes, &launch);
     }
@@ -167,14 +166,28 @@ impl RemoteForm {
         let text = |(key, value): (String, String)| (key, New::Text(value));
         let mut fields = Vec::from_iter(self.transport.clone().into_iter().map(text));
         fields.push(text((self.url_key.clone(), url)));
-        if let Some(key) = self.headers_key.clone().filter(|_| !headers.is_empty()) {
-            fields.push((key, New::Object(headers.into_iter().map(text).collect())));
+        let added_since = object.get(&self.headers_key);
+        let is_missing =
+            |(name, _): &(String, _)| added_since.is_none_or(|it| it.get(name).is_none());
+        let headers = Vec::from_iter(headers.into_iter().filter(is_missing).map(text));
+        match added_since {
+            Some(theirs) => editor.change(theirs, |_| false, &headers),
+            None if headers.is_empty() => {}
+            None => fields.push((self.headers_key.clone(), New::Object(headers))),
         }
         fields.extend(self.had_empty_env.then(|| (shape.env.into(), New::Literal("{}"))));
-        let goes =
-            |Item { key, .. }: &Item| key == "type" || key == shape.env || is_local_key(shape, key);
+        let goes = |Item { key, .. }: &Item| {
+            ["type", shape.env, &self.url_key].contains(&&**key)
+                || self.transport.contains_key(key)
+                || is_local_key(shape, key)
+        };
         editor.change(object, goes, &fields);
     }
+}
+
+/// Whether someone has given a routed entry headers, which the client sends nowhere.
+pub fn has_headers(object: &Node) -> bool {
+    among(object, &HEADER_KEYS).next().is_some()
 }
 
 fn among<'a>(object: &'a Node, keys: &[&str]) -> impl Iterator<Item = &'a Item> {

@@ -60,3 +60,48 @@ fn a_renamed_server_keeps_its_key_and_comes_back_byte_for_byte() {
     machine.keyring = [(config::SecretId::new("b", "API_KEY"), "hunter22".into())].into();
     assert_eq!(machine.uninstall(&renamed).unwrap(), original);
 }
+
+const WITH_TOKEN: &str = r#"{"mcpServers":{"a":{"url":"https://a.test","headers":{"X-Api-Key":"hunter22","Tenant":"ours"}}}}"#;
+
+#[test]
+fn two_keys_for_one_address_stay_two_servers() {
+    let entry = json!({ "url": "https://a.test" });
+    let written = claude_code()
+        .install(&json!({ "mcpServers": { "home": entry, "work": entry } }).to_string());
+    let mut machine = claude_code();
+    machine.install(&json!({ "mcpServers": { "home": entry } }).to_string());
+    let later = machine.install(&json!({ "mcpServers": { "work": entry } }).to_string());
+    for text in [written, later] {
+        assert_eq!(meaning("", &text)["mcpServers"]["work"]["args"][1], "work");
+    }
+}
+
+#[test]
+fn a_token_comes_back_with_the_address_that_it_is_for() {
+    let mut machine = claude_code();
+    let written = machine.install(WITH_TOKEN);
+    machine.servers.get_mut("a").unwrap().url = Some("https://b.test".into());
+    assert_eq!(
+        meaning("", &machine.uninstall(&written).unwrap()),
+        meaning("", &WITH_TOKEN.replace("a.test", "b.test"))
+    );
+}
+
+#[test]
+fn headers_that_were_added_since_win_and_stand_once() {
+    let mut machine = claude_code();
+    let edited =
+        machine.install(WITH_TOKEN).replacen(r#""a":{"#, r#""a":{"headers":{"Tenant":"new"},"#, 1);
+    assert_eq!(
+        meaning("", &machine.uninstall(&edited).unwrap()),
+        meaning("", &WITH_TOKEN.replace("ours", "new"))
+    );
+}
+
+#[test]
+fn a_header_that_turns_out_to_be_a_secret_leaves_the_record() {
+    let mut machine = claude_code();
+    machine.install(WITH_TOKEN);
+    assert!(machine.record.reclassify(&config::SecretId::new("a", "Tenant")));
+    assert!(!json!(machine.record).to_string().contains("ours"));
+}

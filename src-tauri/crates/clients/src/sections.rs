@@ -108,7 +108,8 @@ pub fn add_entry(
 pub fn check_written(text: &str, setting: &Setting, entries: usize) -> Result<()> {
     let count = |document: Document| {
         let sections = Section::all(&document, setting.client).ok()?;
-        Some(sections.iter().map(|section| section.places().count()).sum())
+        let places = Vec::from_iter(sections.iter().flat_map(Section::places));
+        places.iter().all(|it| document.check_unique(&it.item.node).is_ok()).then_some(places.len())
     };
     if Document::parse(text, setting.file).ok().and_then(count) == Some(entries) {
         return Ok(());

@@ -36,10 +36,19 @@ pub fn plan_uninstall(
         return Ok(Uninstall { entries: Vec::new(), text: None, restored: Vec::new() });
     };
     let mut plan = undo_entries(current, setting, tokens)?;
-    if let Some(original) = setting.record.reverse(current, tokens) {
+    let any_has_moved = setting.record.remotes.keys().any(|name| moved(setting, name).is_some());
+    if let Some(original) = setting.record.reverse(current, tokens).filter(|_| !any_has_moved) {
         plan.text = original;
     }
     Ok(plan)
+}
+
+/// A remote server with tokens that has been given another address, which alone may get them.
+fn moved<'a>(setting: &Setting<'a>, name: &str) -> Option<&'a Server> {
+    let (was, _) = setting.record.remotes.get(name)?;
+    let has_moved =
+        |now: &&Server| now.url.is_some() && now.url != was.url && !was.secrets.is_empty();
+    setting.servers.get(name).filter(has_moved)
 }
 
 /// Undoes our entries one by one, and leaves everything else as it is now.
@@ -71,7 +80,8 @@ fn undo_entries(
         };
         let remote = setting.record.remotes.get(&route.server);
         let imported = setting.record.servers.get(&route.server).or(remote.map(|(it, _)| it));
-        let saved = || imported.or(setting.servers.get(&route.server));
+        let saved =
+            || moved(setting, &route.server).or(imported).or(setting.servers.get(&route.server));
         let was_given = setting.record.given.contains(&route.server);
         let Some(server) = route.meant(saved()).filter(|_| !was_given) else {
             plan.entries.push(if route.server == MINI_CC || was_given {
@@ -106,7 +116,11 @@ fn undo_entries(
                 continue;
             }
         }
-        plan.entries.push(describe(&entry.label, EntryAction::Restore, Some(&server), None));
+        let loses_variables =
+            remote.is_some() && entry.env.iter().any(|(name, _)| *name != Home::VARIABLE);
+        let note =
+            loses_variables.then_some("Its variables are dropped, as a remote entry takes none.");
+        plan.entries.push(describe(label, EntryAction::Restore, Some(&server), note));
         if route.inline.is_empty() {
             plan.restored.extend(saved().map(|server| (route.server.clone(), server.signed_out())));
         }

@@ -72,6 +72,18 @@ impl Draft {
         self.set_stopped(to, self.config.stopped.contains(from));
     }
 
+    /// Removes a server but for its guard rails, which wait for the next one to be called `heir`.
+    pub fn leave_guard(&mut self, name: &str, heir: &str) {
+        if !self.config.guards.contains_key(name) {
+            return self.remove_server(name);
+        }
+        self.put_server(name, &Server::default());
+        if !self.config.guards.contains_key(heir) && !self.config.servers.contains_key(heir) {
+            self.copy_server(name, heir);
+            self.remove_server(name);
+        }
+    }
+
     pub fn remove_server(&mut self, name: &str) {
         put(&mut self.document, &["servers", name], None);
         self.set_stopped(name, false);

@@ -76,7 +76,10 @@ impl Config {
     /// On failure, where the fault is and what it is. The line is not quoted: it may hold a token.
     pub(crate) fn check(text: &str) -> Result<Self, (Option<usize>, String)> {
         let mut config: Self = toml_edit::de::from_str(text).map_err(|error| {
-            (error.span().map(|span| span.start), error.message().trim().to_owned())
+            (
+                error.span().map(|span| span.start),
+                error.message().trim().replace("a nonzero u32", "a whole number above 0"),
+            )
         })?;
         for (name, server) in &mut config.servers {
             let guard = std::mem::take(&mut server.guard);

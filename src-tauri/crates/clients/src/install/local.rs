@@ -7,11 +7,13 @@ use config::{SecretId, Server, secret_placeholder};
 
 use super::{Import, Launcher, Planner, UNKNOWN_SERVER};
 use crate::entry::{Entry, Route, bare_server, describe};
+use crate::remote_entry::has_headers;
 
 const EXPANDED: &str =
     "Its command and variables stay in this file, as the client fills in parts of them.";
 const TOKEN_STAYS: &str = "Its token stays in this file, as no keyring could be used.";
 const EDITED: &str = "What its entry now holds is taken in: tokens, variables and arguments.";
+const HEADERS_UNUSED: &str = "The headers in its entry are not sent. Set them under Servers.";
 const OVERWRITTEN: &str = "The client has put its own entry back.";
 
 impl Planner<'_> {
@@ -40,6 +42,7 @@ impl Planner<'_> {
         let may_take_in = !entry.has_placeholder && (self.keyring || !holds_token);
         let note =
             (!may_take_in).then_some(if entry.has_placeholder { EXPANDED } else { TOKEN_STAYS });
+        let note = note.or(has_headers(entry.object).then_some(HEADERS_UNUSED));
         match meant {
             Some(server) if is_edited && may_take_in && server.url.is_none() => {
                 let name = if route.inline.is_empty() {

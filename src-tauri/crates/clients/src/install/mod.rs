@@ -242,11 +242,17 @@ impl Planner<'_> {
     fn name_for(&self, key: &str, own: Option<&str>, server: &Server) -> String {
         let base = if key == MINI_CC || check_server_name(key).is_ok() { key } else { "server" };
         let base = &base[..base.floor_char_boundary(100)];
-        first_free(base, self.setting.client.id, |name| {
+        // Its guard rails have followed it to its new name.
+        let (record, suffix) = (self.setting.record, self.setting.client.id);
+        let was_it = |first: &str| first == base || first == format!("{base}-{suffix}");
+        let renamed =
+            record.first_names.iter().find(|(_, first)| was_it(first)).map(|(now, _)| now);
+        first_free(renamed.map_or(base, String::as_str), suffix, |name| {
             // An earlier install's own server is replaced if the client has put its entry back.
             let is_ours =
-                |saved| saved == server || self.setting.record.servers.get(name) == Some(saved);
-            let is_free = |saved| self.setting.record.servers.contains_key(name) && is_ours(saved);
+                |saved: Server| saved == *server || record.servers.get(name) == Some(&saved);
+            let is_free =
+                |saved: &Server| record.servers.contains_key(name) && is_ours(saved.signed_out());
             name != MINI_CC
                 && (own == Some(name) || !self.plan.routed.contains(name))
                 && self.setting.servers.get(name).is_none_or(is_free)

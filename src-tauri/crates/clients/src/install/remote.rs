@@ -30,12 +30,18 @@ impl Planner<'_> {
             return self
                 .skip(place, "It is a remote server with a token, and no keyring could be used.");
         }
-        // With no token to tell them apart, clients share a server, and so its sign-in.
-        let is_same = |saved: &Server| tokens.is_empty() && saved.signed_out() == server;
-        let shared = self.setting.servers.iter().find(|(_, saved)| is_same(saved));
-        let name = shared
-            .map_or_else(|| self.name_for(place.key, None, &server), |(name, _)| name.clone());
-        let is_signed_in = shared.is_some_and(|(_, saved)| saved.is_signed_in());
+        // Clients with one key, one address and no token share a server, and so its sign-in. Two
+        // keys for one address may be two accounts.
+        let same = |name: &str| {
+            self.setting
+                .servers
+                .get(name)
+                .filter(|saved| tokens.is_empty() && saved.signed_out() == server)
+        };
+        let name = same(place.key)
+            .map_or_else(|| self.name_for(place.key, None, &server), |_| place.key.into());
+        let shared = same(&name);
+        let is_signed_in = shared.is_some_and(Server::is_signed_in);
         let import = Import::new(&name, server.clone(), tokens);
         self.plan.routed.insert(name.clone());
         self.plan.remotes.push(import.clone());

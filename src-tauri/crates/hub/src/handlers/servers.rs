@@ -90,6 +90,7 @@ pub fn check_free(hub: &Hub, draft: &Draft, name: &str) -> Result<()> {
 
 pub fn store_tokens(hub: &Hub, name: &str, tokens: BTreeMap<String, String>) -> Result<Notes> {
     let keys = Vec::from_iter(tokens.keys().cloned());
+    keys.iter().try_for_each(|key| config::check_secret_key(key))?;
     let tokens =
         Vec::from_iter(tokens.into_iter().map(|(key, it)| (SecretId::new(name, &key), it)));
     hub.keyring.write(&tokens).map_err(|error| Error {

@@ -99,7 +99,7 @@ impl<'a> ClientFile<'a> {
         let plan =
             |keyring| clients::plan_install(self.text.as_deref(), &self.setting(servers), keyring);
         let moving = plan(true)?;
-        if moving.imports.iter().all(|import| import.tokens.is_empty()) {
+        if moving.imports.iter().chain(&moving.remotes).all(|import| import.tokens.is_empty()) {
             return Ok(moving);
         }
         let Err(error) = try_keyring(&moving) else { return Ok(moving) };
@@ -121,7 +121,10 @@ impl<'a> ClientFile<'a> {
             self.may_write()?;
             plan = self.plan_with_keyring(&servers, |plan| {
                 let tokens = plan.imports.iter().flat_map(|import| import.tokens.clone());
-                self.hub.keyring.write(&Vec::from_iter(tokens))
+                self.hub
+                    .keyring
+                    .probe()
+                    .and_then(|()| self.hub.keyring.write(&Vec::from_iter(tokens)))
             })?;
             backup = self.back_up()?;
         }
@@ -190,6 +193,11 @@ impl<'a> ClientFile<'a> {
                 plan.restored.iter().any(|(it, _)| it == name) || self.record.awaits_sign_in(name);
             let other = records::knowing(home, name)?.into_iter().find(|(other, _)| other != id);
             match (draft.config().servers.get(name).cloned(), other) {
+                // It goes with the last client that shares it.
+                (Some(_), Some((other, mut record))) if imported.url.is_some() && !record.given.contains(name) => {
+                    record.servers.insert(name.clone(), imported.clone());
+                    record.save(&records::path(home, &other))?;
+                }
                 (Some(_), Some((other, _))) => warnings.push(format!(
                     "{name} stays saved in MCP Tray, as {} has it too.", records::client_name(&other)
                 )),
@@ -198,11 +206,7 @@ impl<'a> ClientFile<'a> {
                     "{name} stays saved in MCP Tray, as it differs from what is in the file. `mcp-tray remove {name}` deletes it."
                 )),
                 (saved, _) => {
-                    // Its guard rails stay, for the next install.
-                    match draft.config().guards.contains_key(name) {
-                        true => draft.put_server(name, &Server::default()),
-                        false => draft.remove_server(name),
-                    }
+                    draft.leave_guard(name, self.record.first_names.get(name).unwrap_or(name));
                     obsolete.extend(saved.as_ref().unwrap_or(imported).secret_ids(name));
                 }
             }
