@@ -1,13 +1,12 @@
 //! Users and owners. A user is the text form of a SID.
 #![expect(unsafe_code)]
 
-use std::ffi::c_void;
 use std::io;
 use std::os::windows::io::{AsRawHandle, BorrowedHandle, FromRawHandle, OwnedHandle};
-use std::ptr::null_mut;
+use std::ptr::{from_mut, null_mut};
 
 use tokio::net::windows::named_pipe::{NamedPipeServer, ServerOptions};
-use windows_sys::Win32::Foundation::{ERROR_SUCCESS, LocalFree};
+use win32::{Local, check, check_code, wide};
 use windows_sys::Win32::Globalization::lstrlenW;
 use windows_sys::Win32::Security::Authorization::{
     ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW, GetSecurityInfo,
@@ -21,40 +20,26 @@ use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken}
 
 use super::names;
 
-/// Memory that the system allocates and its caller frees.
-struct Local(*mut c_void);
-
-impl Drop for Local {
-    fn drop(&mut self) {
-        // SAFETY: it is null, which is ignored, or from a call whose result `LocalFree` frees.
-        unsafe { LocalFree(self.0) };
-    }
-}
-
-fn check(succeeded: i32) -> io::Result<()> {
-    if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
-}
-
 /// An instance of a pipe that only this user can open. `options` refuse other machines by default.
 pub fn private_pipe(options: &ServerOptions, name: &str) -> io::Result<NamedPipeServer> {
     pipe(options, name, &names::private_to(&current_user()?))
 }
 
 pub fn pipe(options: &ServerOptions, name: &str, sddl: &str) -> io::Result<NamedPipeServer> {
-    let text: Vec<u16> = sddl.encode_utf16().chain([0]).collect();
-    let mut descriptor = Local(null_mut());
-    // SAFETY: `text` ends in a null, and the size may be left out.
-    check(unsafe {
-        ConvertStringSecurityDescriptorToSecurityDescriptorW(
-            text.as_ptr(),
-            SDDL_REVISION_1,
-            &mut descriptor.0,
-            null_mut(),
-        )
-    })?;
+    // SAFETY: the text ends in a null, the size may be left out, and the result is for `LocalFree`.
+    let descriptor = unsafe {
+        Local::new(|descriptor| {
+            check(ConvertStringSecurityDescriptorToSecurityDescriptorW(
+                wide(sddl).as_ptr(),
+                SDDL_REVISION_1,
+                descriptor,
+                null_mut(),
+            ))
+        })
+    }?;
     let mut attributes = SECURITY_ATTRIBUTES {
         nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
-        lpSecurityDescriptor: descriptor.0,
+        lpSecurityDescriptor: descriptor.as_ptr(),
         bInheritHandle: 0,
     };
     // SAFETY: the attributes and their descriptor are valid, and outlive the call.
@@ -81,36 +66,37 @@ pub fn current_user() -> io::Result<String> {
 
 /// Only an administrator can make an object that another user owns.
 pub fn owner(object: BorrowedHandle) -> io::Result<String> {
-    let (mut owner, mut descriptor) = (null_mut(), Local(null_mut()));
-    // SAFETY: the handle is open, and the parts that are not asked for may be left out.
-    let status = unsafe {
-        GetSecurityInfo(
-            object.as_raw_handle(),
-            SE_KERNEL_OBJECT,
-            OWNER_SECURITY_INFORMATION,
-            &mut owner,
-            null_mut(),
-            null_mut(),
-            null_mut(),
-            &mut descriptor.0,
-        )
-    };
-    match status {
-        ERROR_SUCCESS if owner.is_null() => Err(io::Error::other("it has no owner")),
-        // SAFETY: `owner` points into `descriptor`, which is still there.
-        ERROR_SUCCESS => unsafe { sid_text(owner) },
-        error => Err(io::Error::from_raw_os_error(error.cast_signed())),
+    let mut owner = null_mut();
+    // SAFETY: the handle is open, the parts that are not asked for may be left out, and the
+    // descriptor is for `LocalFree`.
+    let _descriptor = unsafe {
+        Local::new(|descriptor| {
+            check_code(GetSecurityInfo(
+                object.as_raw_handle(),
+                SE_KERNEL_OBJECT,
+                OWNER_SECURITY_INFORMATION,
+                &mut owner,
+                null_mut(),
+                null_mut(),
+                null_mut(),
+                descriptor,
+            ))
+        })
+    }?;
+    if owner.is_null() {
+        return Err(io::Error::other("it has no owner"));
     }
+    // SAFETY: `owner` points into the descriptor, which is still there.
+    unsafe { sid_text(owner) }
 }
 
 /// # Safety
 /// `sid` must point to a SID.
 unsafe fn sid_text(sid: PSID) -> io::Result<String> {
-    let mut text = null_mut();
     // SAFETY: on success `text` ends in a null, and is freed only after it has been copied.
     unsafe {
-        check(ConvertSidToStringSidW(sid, &mut text))?;
-        let _allocation = Local(text.cast());
+        let memory = Local::new(|text| check(ConvertSidToStringSidW(sid, from_mut(text).cast())))?;
+        let text = memory.as_ptr().cast::<u16>();
         Ok(String::from_utf16_lossy(std::slice::from_raw_parts(text, lstrlenW(text) as usize)))
     }
 }

@@ -4,13 +4,14 @@
 
 use std::{io, ptr};
 
+use win32::wide;
 use windows_sys::Win32::Security::Isolation::{
     CreateAppContainerProfile, DeleteAppContainerProfile,
 };
 use windows_sys::Win32::Security::{FreeSid, PSID};
 use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
 
-use super::sys::{Lock, wide};
+use super::sys::Lock;
 
 const MOST_AT_ONCE: u32 = 1024;
 /// `HRESULT_FROM_WIN32(ERROR_ALREADY_EXISTS)`.

@@ -10,6 +10,7 @@ use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 use std::{io, ptr};
 
+use win32::{Local, check, check_code};
 use windows_sys::Win32::Security::Authorization::{
     EXPLICIT_ACCESS_W, GRANT_ACCESS, GetSecurityInfo, SE_FILE_OBJECT, SetEntriesInAclW,
     SetSecurityInfo, TRUSTEE_IS_SID, TRUSTEE_W,
@@ -26,7 +27,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 use windows_sys::Win32::System::SystemServices::ACCESS_ALLOWED_ACE_TYPE;
 use windows_sys::Win32::System::Threading::INFINITE;
 
-use super::sys::{Local, Lock, Sid, checked, checked_code};
+use super::sys::{Lock, Sid};
 use crate::windows_text;
 
 pub const READ: u32 = FILE_GENERIC_READ | FILE_GENERIC_EXECUTE;
@@ -64,7 +65,7 @@ fn open(path: &Path, rights: u32) -> io::Result<File> {
 fn identity(file: &File) -> io::Result<u128> {
     let mut about = BY_HANDLE_FILE_INFORMATION::default();
     // SAFETY: the handle is open, and this fills one such struct.
-    checked(unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut about) })?;
+    check(unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut about) })?;
     let parts = [about.dwVolumeSerialNumber, about.nFileIndexHigh, about.nFileIndexLow];
     Ok(parts.into_iter().fold(0, |id, part| id << 32 | u128::from(part)))
 }
@@ -81,7 +82,7 @@ impl Acl {
         // SAFETY: the handle is open, and the descriptor is for `LocalFree`.
         let descriptor = unsafe {
             Local::new(|descriptor| {
-                checked_code(GetSecurityInfo(
+                check_code(GetSecurityInfo(
                     handle,
                     SE_FILE_OBJECT,
                     DACL_SECURITY_INFORMATION,
@@ -140,12 +141,12 @@ impl Acl {
         // SAFETY: the entry and the old list are valid, and the new one is for `LocalFree`.
         let longer = unsafe {
             Local::new(|longer| {
-                checked_code(SetEntriesInAclW(1, &entry, self.list, ptr::from_mut(longer).cast()))
+                check_code(SetEntriesInAclW(1, &entry, self.list, ptr::from_mut(longer).cast()))
             })
         }?;
         let (handle, skip) = (file.as_raw_handle(), ptr::null_mut());
         // SAFETY: the handle is open, and the list is valid.
-        checked_code(unsafe {
+        check_code(unsafe {
             SetSecurityInfo(
                 handle,
                 SE_FILE_OBJECT,

@@ -5,23 +5,20 @@ use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::time::{Duration, Instant};
 use std::{io, ptr};
 
+use win32::{Job, owned};
 use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
 use windows_sys::Win32::System::IO::{CreateIoCompletionPort, GetQueuedCompletionStatus};
 use windows_sys::Win32::System::JobObjects::{
-    CreateJobObjectW, JOB_OBJECT_LIMIT_ACTIVE_PROCESS, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
-    JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION, JOB_OBJECT_LIMIT_JOB_MEMORY,
-    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_ASSOCIATE_COMPLETION_PORT,
-    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_BASIC_LIMIT_INFORMATION,
-    JOBOBJECT_BASIC_UI_RESTRICTIONS, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JOBOBJECTINFOCLASS,
-    JobObjectAssociateCompletionPortInformation, JobObjectBasicAccountingInformation,
-    JobObjectBasicUIRestrictions, JobObjectExtendedLimitInformation, QueryInformationJobObject,
-    SetInformationJobObject, TerminateJobObject,
+    JOB_OBJECT_LIMIT_ACTIVE_PROCESS, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
+    JOB_OBJECT_LIMIT_JOB_MEMORY, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_ASSOCIATE_COMPLETION_PORT, JOBOBJECT_BASIC_LIMIT_INFORMATION,
+    JOBOBJECT_BASIC_UI_RESTRICTIONS, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectAssociateCompletionPortInformation, JobObjectBasicUIRestrictions,
 };
 use windows_sys::Win32::System::SystemServices::{
     JOB_OBJECT_MSG_ACTIVE_PROCESS_LIMIT, JOB_OBJECT_MSG_JOB_MEMORY_LIMIT,
 };
 
-use super::sys::{checked, owned};
 use crate::{Limit, Limits};
 
 /// The clipboard, other programs' windows, atoms, desktops, system settings and logging off.
@@ -31,20 +28,16 @@ const ENDING_TIME: Duration = Duration::from_secs(2);
 
 /// Dropping this ends its processes, and waits for them.
 pub struct JobObject {
-    job: OwnedHandle,
+    job: Job,
     /// Where the system tells of a limit that it has enforced.
     port: OwnedHandle,
 }
 
 impl JobObject {
     pub fn new(limits: &Limits) -> io::Result<Self> {
-        // SAFETY: these make an unnamed job, and a port that belongs to no file.
-        let (job, port) = unsafe {
-            (
-                owned(CreateJobObjectW(ptr::null(), ptr::null()))?,
-                owned(CreateIoCompletionPort(INVALID_HANDLE_VALUE, ptr::null_mut(), 0, 1))?,
-            )
-        };
+        // SAFETY: this makes a port that belongs to no file.
+        let port =
+            unsafe { owned(CreateIoCompletionPort(INVALID_HANDLE_VALUE, ptr::null_mut(), 0, 1)) }?;
         let resources = JOBOBJECT_EXTENDED_LIMIT_INFORMATION {
             BasicLimitInformation: JOBOBJECT_BASIC_LIMIT_INFORMATION {
                 LimitFlags: JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
@@ -63,15 +56,14 @@ impl JobObject {
             CompletionKey: ptr::null_mut(),
             CompletionPort: port.as_raw_handle(),
         };
-        let this = Self { job, port };
-        this.set(JobObjectExtendedLimitInformation, &resources)?;
-        this.set(JobObjectBasicUIRestrictions, &desktop)?;
-        this.set(JobObjectAssociateCompletionPortInformation, &messages)?;
-        Ok(this)
+        let job = Job::new(&resources)?;
+        job.set(JobObjectBasicUIRestrictions, &desktop)?;
+        job.set(JobObjectAssociateCompletionPortInformation, &messages)?;
+        Ok(Self { job, port })
     }
 
     pub fn handle(&self) -> HANDLE {
-        self.job.as_raw_handle()
+        self.job.handle()
     }
 
     /// A limit that the tree has run into. It was refused the memory or the process, and runs on.
@@ -90,53 +82,13 @@ impl JobObject {
             _ => None,
         })
     }
-
-    fn set<T>(&self, class: JOBOBJECTINFOCLASS, value: &T) -> io::Result<()> {
-        let (value, size) = (ptr::from_ref(value).cast(), size_of::<T>() as u32);
-        // SAFETY: the job is open, and this reads `size` bytes.
-        checked(unsafe { SetInformationJobObject(self.handle(), class, value, size) })
-    }
-
-    fn has_processes(&self) -> bool {
-        let mut counts = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
-        let (class, size) = (JobObjectBasicAccountingInformation, size_of_val(&counts) as u32);
-        // SAFETY: the job is open, and this writes `size` bytes.
-        unsafe {
-            QueryInformationJobObject(
-                self.handle(),
-                class,
-                (&raw mut counts).cast(),
-                size,
-                ptr::null_mut(),
-            )
-        };
-        counts.ActiveProcesses > 0
-    }
-}
-
-/// Whether this process is in a job that lets its children out.
-pub fn may_break_away() -> bool {
-    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-    let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
-    // SAFETY: no handle means this process's own job, and this writes `size` bytes.
-    unsafe {
-        QueryInformationJobObject(
-            ptr::null_mut(),
-            class,
-            (&raw mut limits).cast(),
-            size,
-            ptr::null_mut(),
-        )
-    };
-    limits.BasicLimitInformation.LimitFlags & JOB_OBJECT_LIMIT_BREAKAWAY_OK != 0
 }
 
 impl Drop for JobObject {
     fn drop(&mut self) {
-        // SAFETY: the job is open.
-        unsafe { TerminateJobObject(self.handle(), 1) };
+        self.job.terminate();
         let deadline = Instant::now() + ENDING_TIME;
-        while self.has_processes() && Instant::now() < deadline {
+        while self.job.has_members() && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(1));
         }
     }

@@ -35,7 +35,7 @@ pub fn mechanism() -> String {
 
 /// A job with UI limits may not be nested in another. The keeper still ends when its stdin does.
 pub fn set_apart(keeper: &mut Command) -> &mut Command {
-    let leave = if job_object::may_break_away() { CREATE_BREAKAWAY_FROM_JOB } else { 0 };
+    let leave = if win32::may_break_away() { CREATE_BREAKAWAY_FROM_JOB } else { 0 };
     keeper.creation_flags(CREATE_NO_WINDOW | leave)
 }
 

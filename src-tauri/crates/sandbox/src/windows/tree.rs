@@ -5,10 +5,12 @@ use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use win32::Launch;
+
 use super::container::Container;
 use super::grant::{READ, WRITE, grant};
 use super::job_object::JobObject;
-use super::process::{Launch, Process};
+use super::process::Process;
 use super::sys::Sid;
 use crate::protocol::Job;
 use crate::single_run::Streams;
@@ -46,20 +48,18 @@ impl Tree {
         let path = &job.program.path;
         let launch = Launch {
             program: path,
-            command_line: &windows_text::command_line(&path.to_string_lossy(), &job.program.args)?,
-            environment: &windows_text::environment_block(&env)?,
+            command_line: &win32::command_line(&*path.to_string_lossy(), &job.program.args)?,
+            environment: &win32::environment_block(env)?,
             folder: dunce::simplified(&job.policy.folder),
-            handles: [
+            handles: &[
                 stdin.as_handle(),
                 stdout.as_handle(),
                 stderr.as_handle(),
                 channel.as_handle(),
             ],
-            container: &container,
-            capabilities: &capabilities,
-            job: &job_object,
         };
-        let program = launch.spawn().map_err(|error| about(path, &error))?;
+        let program = Process::spawn(&launch, &container, &capabilities, &job_object)
+            .map_err(|error| about(path, &error))?;
         Ok(Self { program, job: job_object, _container: container })
     }
 

@@ -1,6 +1,6 @@
-//! How Windows names programs and hands them their arguments and variables. Tested on every system.
+//! How Windows names programs and which variables they need. Tested on every system.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 
 use api::Environment;
 
@@ -34,26 +34,6 @@ pub fn add_default_variables(env: &mut Environment) {
     }
 }
 
-/// For `CreateProcessW`. A path holds no quote, and `words` must be plain.
-pub fn command_line(program: &OsStr, words: &[&str]) -> OsString {
-    let is_plain = |word: &&str| !word.is_empty() && !word.contains([' ', '\t', '"']);
-    assert!(words.iter().all(is_plain), "{words:?} would need quoting");
-    let mut line = OsString::from("\"");
-    line.extend([program, "\"".as_ref()]);
-    line.extend(words.iter().flat_map(|word| [" ", word]).map(OsStr::new));
-    line
-}
-
-/// For `CreateProcessW`, which wants it sorted without regard to case. One more null must follow.
-pub fn environment_block(env: &Environment) -> OsString {
-    let mut variables: Vec<_> = env.iter().collect();
-    variables.sort_by_key(|(name, _)| name.to_ascii_uppercase());
-    variables
-        .into_iter()
-        .flat_map(|(name, value)| [name, "=".as_ref(), value, "\0".as_ref()])
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -76,7 +56,7 @@ mod tests {
         let completed = |variables| {
             let mut env = env(variables);
             add_default_variables(&mut env);
-            environment_block(&env)
+            win32::environment_block(env.iter()).unwrap()
         };
         assert_eq!(completed(&[]), "PATHEXT=.COM;.EXE;.BAT;.CMD\0PYTHONUTF8=1\0");
         assert_eq!(
@@ -87,16 +67,5 @@ mod tests {
             completed(&[("PYTHONIOENCODING", "cp1252"), ("PATHEXT", ".EXE")]),
             "PATHEXT=.EXE\0PYTHONIOENCODING=cp1252\0"
         );
-    }
-
-    #[test]
-    fn a_program_in_a_folder_with_spaces_stays_one_word() {
-        let line = command_line(r"C:\Users\Ann Lee\mcp-tray.exe".as_ref(), &["hub", "run"]);
-        assert_eq!(line, r#""C:\Users\Ann Lee\mcp-tray.exe" hub run"#);
-    }
-
-    #[test]
-    fn variables_are_sorted_without_regard_to_case() {
-        assert_eq!(environment_block(&env(&[("Z", "1"), ("a", "b=c")])), "a=b=c\0Z=1\0");
     }
 }

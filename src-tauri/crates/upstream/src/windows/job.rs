@@ -4,25 +4,22 @@
 
 use std::io;
 use std::os::windows::io::{AsRawHandle, HandleOrInvalid, HandleOrNull, OwnedHandle};
-use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant, SystemTime};
 
 use tokio::process::{Child, Command};
+use win32::{Job, check};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next,
 };
 use windows_sys::Win32::System::JobObjects::{
-    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
+    AssignProcessToJobObject, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
     JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
-    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
-    JobObjectBasicAccountingInformation, JobObjectExtendedLimitInformation,
-    QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
 };
 use windows_sys::Win32::System::Threading::{
     CREATE_NO_WINDOW, CREATE_SUSPENDED, OpenThread, ResumeThread, THREAD_SUSPEND_RESUME,
 };
 
-use super::check;
 use crate::tree::Orphaned;
 
 pub struct Family(Option<Job>);
@@ -42,9 +39,9 @@ impl Family {
         // mini-cc's keepers leave: a job with UI limits, as each run has, may not be nested.
         let is_ours =
             std::env::current_exe().is_ok_and(|own| own == command.as_std().get_program());
-        let job = Job::new(if is_ours { JOB_OBJECT_LIMIT_BREAKAWAY_OK } else { 0 })?;
+        let job = new_job(if is_ours { JOB_OBJECT_LIMIT_BREAKAWAY_OK } else { 0 })?;
         let mut child = command.creation_flags(CREATE_NO_WINDOW | CREATE_SUSPENDED).spawn()?;
-        if let Err(error) = job.assign(&child).and_then(|()| resume(&child)) {
+        if let Err(error) = assign(&job, &child).and_then(|()| resume(&child)) {
             let _ = child.start_kill();
             return Err(error);
         }
@@ -67,58 +64,19 @@ pub fn end_families(families: Vec<&mut Family>, patience: Duration) {
     }
 }
 
-struct Job(OwnedHandle);
+fn new_job(more_limits: u32) -> io::Result<Job> {
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    // A crashed server must end and be restarted, not wait behind a dialog.
+    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+        | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
+        | more_limits;
+    Job::new(&limits)
+}
 
-impl Job {
-    fn new(more_limits: u32) -> io::Result<Self> {
-        // SAFETY: without attributes or a name this gives null, or a new handle that no child
-        // inherits.
-        let job = unsafe { HandleOrNull::from_raw_handle(CreateJobObjectW(null(), null())) };
-        let job = OwnedHandle::try_from(job).map_err(|_| io::Error::last_os_error())?;
-        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        // A crashed server must end and be restarted, not wait behind a dialog.
-        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-            | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
-            | more_limits;
-        // SAFETY: the structure is the one for this class, with its own size.
-        check(unsafe {
-            SetInformationJobObject(
-                job.as_raw_handle(),
-                JobObjectExtendedLimitInformation,
-                (&raw const limits).cast(),
-                size_of_val(&limits) as u32,
-            )
-        })?;
-        Ok(Self(job))
-    }
-
-    fn assign(&self, child: &Child) -> io::Result<()> {
-        let process = child.raw_handle().ok_or(io::ErrorKind::NotFound)?;
-        // SAFETY: both handles are open.
-        check(unsafe { AssignProcessToJobObject(self.0.as_raw_handle(), process) })
-    }
-
-    /// If this fails, closing the job does the same.
-    fn terminate(&self) {
-        // SAFETY: the handle is open.
-        unsafe { TerminateJobObject(self.0.as_raw_handle(), 1) };
-    }
-
-    /// A process that has ended counts for as long as anyone holds a handle to it.
-    fn has_members(&self) -> bool {
-        let mut counts = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
-        // SAFETY: the structure is the one for this class, with its own size.
-        let asked = check(unsafe {
-            QueryInformationJobObject(
-                self.0.as_raw_handle(),
-                JobObjectBasicAccountingInformation,
-                (&raw mut counts).cast(),
-                size_of_val(&counts) as u32,
-                null_mut(),
-            )
-        });
-        asked.is_ok() && counts.ActiveProcesses > 0
-    }
+fn assign(job: &Job, child: &Child) -> io::Result<()> {
+    let process = child.raw_handle().ok_or(io::ErrorKind::NotFound)?;
+    // SAFETY: both handles are open.
+    check(unsafe { AssignProcessToJobObject(job.handle(), process) })
 }
 
 /// The standard library does not give out a child's first thread, so it is looked up.

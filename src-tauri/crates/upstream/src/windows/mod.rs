@@ -2,7 +2,6 @@ mod conventions;
 mod daemon;
 mod job;
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -36,8 +35,3 @@ pub fn detach(_: &mut Command) {}
 
 /// A process may hold millions of handles.
 pub fn raise_descriptor_limit() {}
-
-/// Most calls report a failure as zero.
-fn check(succeeded: i32) -> io::Result<()> {
-    if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
-}
