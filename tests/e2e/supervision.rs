@@ -1,8 +1,6 @@
 //! Never twice, and nothing left behind.
 
-use std::io::{BufRead, BufReader, Write};
-
-use mcp_tray_tests::{Peer, World, is_alive, kill, program, python, until};
+use mcp_tray_tests::{Peer, World, children, is_alive, kill, program, python, until};
 use serde_json::{Value, json};
 
 fn strays(peer: &mut Peer) -> Vec<u64> {
@@ -11,12 +9,6 @@ fn strays(peer: &mut Peer) -> Vec<u64> {
             .unwrap();
     assert!(pids.iter().copied().all(is_alive));
     pids
-}
-
-fn warden_of(hub: u64) -> u64 {
-    let mut pgrep = std::process::Command::new("pgrep");
-    let found = pgrep.args(["--parent", &hub.to_string(), "--full", "tree-warden"]).output();
-    String::from_utf8(found.unwrap().stdout).unwrap().trim().parse().unwrap()
 }
 
 fn begin_and_be_seen(world: &World, peer: &mut Peer, tool: &str) -> u64 {
@@ -78,7 +70,7 @@ fn a_killed_hubs_servers_end_with_no_other_hub_and_failing_that_with_the_next() 
         begin_and_be_seen(&world, &mut peer, "freeze");
         let hub = world.hub_pid();
         if kills_warden {
-            kill(warden_of(hub));
+            kill(children(hub, "tree-warden")[0]);
         }
         kill(hub);
         if kills_warden {
@@ -185,19 +177,7 @@ fn clients_that_start_together_share_one_hub() {
 #[test]
 fn a_hub_gives_way_to_a_newer_program_once_no_call_is_in_flight() {
     let world = World::bare().with_fixture();
-    let ask_as = |version: &str| {
-        let mut socket =
-            std::os::unix::net::UnixStream::connect(world.home.join(".mcp-tray/run/hub.sock"))
-                .unwrap();
-        let caller = api::Caller {
-            version: version.parse().unwrap(),
-            env: Default::default(),
-            cwd: "/".into(),
-        };
-        writeln!(socket, "{}", json!({ "caller": caller, "request": { "GetStatus": {} } }))
-            .unwrap();
-        BufReader::new(socket).lines().nth(1).unwrap().unwrap()
-    };
+    let ask_as = |version| world.ask_hub_as(version, json!({ "GetStatus": {} })).0;
     let (hub, mut peer) = (world.hub_pid(), world.connect("fx"));
     assert!(ask_as("0.0.1").contains("\"pid\""));
     let hanging = begin_and_be_seen(&world, &mut peer, "hang");

@@ -3,12 +3,14 @@ use std::process::Stdio;
 use std::sync::mpsc;
 
 use zbus::blocking::{Connection, Proxy, connection};
-use zbus::zvariant::{ObjectPath, OwnedObjectPath};
+use zbus::zvariant::{ObjectPath, OwnedObjectPath, OwnedValue, Value};
 
 use crate::{Daemon, World, fixture, until};
 
 const SECRETS: &str = "org.freedesktop.secrets";
+const SERVICE: &str = "org.freedesktop.Secret.Service";
 const LOGIN_KEYRING: &str = "/org/freedesktop/secrets/collection/login";
+const PASSWORD: &[u8] = b"test password";
 
 /// A session bus of the test's own.
 pub struct Bus {
@@ -43,7 +45,7 @@ impl Bus {
         let mut keyring = Daemon::start(
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()),
         );
-        keyring.0.stdin.take().unwrap().write_all(b"test password").unwrap();
+        keyring.0.stdin.take().unwrap().write_all(PASSWORD).unwrap();
         until("the keyring", || self.login_keyring().get_property::<bool>("Locked") == Ok(false));
         self._keyring = Some(keyring);
         self
@@ -86,11 +88,23 @@ impl Bus {
         received
     }
 
+    fn secrets<'a>(&self, interface: &'a str) -> Proxy<'a> {
+        self.proxy(SECRETS, "/org/freedesktop/secrets", interface)
+    }
+
     pub fn lock_keyring(&self) {
-        let service =
-            self.proxy(SECRETS, "/org/freedesktop/secrets", "org.freedesktop.Secret.Service");
-        service
-            .call_method("Lock", &(vec![ObjectPath::try_from(LOGIN_KEYRING).unwrap()],))
+        let keyrings = vec![ObjectPath::try_from(LOGIN_KEYRING).unwrap()];
+        self.secrets(SERVICE).call_method("Lock", &(keyrings,)).unwrap();
+    }
+
+    /// The standard way needs a prompt, and somebody to answer it.
+    pub fn unlock_keyring(&self) {
+        let (_, session): (OwnedValue, OwnedObjectPath) =
+            self.secrets(SERVICE).call("OpenSession", &("plain", Value::from(""))).unwrap();
+        let keyring = ObjectPath::try_from(LOGIN_KEYRING).unwrap();
+        let password = (session, &[0u8; 0][..], PASSWORD, "text/plain");
+        self.secrets("org.gnome.keyring.InternalUnsupportedGuiltRiddenInterface")
+            .call_method("UnlockWithMasterPassword", &(keyring, password))
             .unwrap();
     }
 }

@@ -7,6 +7,7 @@ mod display;
 mod patience;
 mod peer;
 mod tray;
+mod usage;
 mod window;
 mod world;
 
@@ -18,6 +19,7 @@ use patience::PATIENCE;
 pub use patience::{eventually, until};
 pub use peer::Peer;
 pub use tray::Tray;
+pub use usage::Usage;
 pub use window::Window;
 pub use world::{Ran, World};
 
@@ -29,6 +31,13 @@ pub fn http() -> ureq::Agent {
 
 pub fn is_alive(pid: u64) -> bool {
     std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+/// Also those that have ended and are not reaped, unless a `command` is asked for.
+pub fn children(parent: u64, command: &str) -> Vec<u64> {
+    let mut pgrep = Command::new("pgrep");
+    let found = pgrep.args(["--parent", &parent.to_string(), "--full", command]).output().unwrap();
+    String::from_utf8(found.stdout).unwrap().lines().map(|pid| pid.parse().unwrap()).collect()
 }
 
 pub fn kill(pid: u64) {

@@ -1,11 +1,12 @@
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Bus, Peer, fixture, program, python, target};
+use crate::{Bus, PATIENCE, Peer, fixture, program, python, target};
 
 /// A user's machine: a scratch home folder, and a desktop session if it has been given one.
 pub struct World {
@@ -182,6 +183,27 @@ impl World {
 
     pub fn hub_pid(&self) -> u64 {
         self.json(&["hub", "status"])["pid"].as_u64().unwrap()
+    }
+
+    /// Asks the hub on its socket. Gives its first reply, and the socket for any that follow.
+    pub fn ask_hub(&self, request: Value) -> (String, BufReader<UnixStream>) {
+        self.ask_hub_as(&api::version().to_string(), request)
+    }
+
+    pub fn ask_hub_as(&self, version: &str, request: Value) -> (String, BufReader<UnixStream>) {
+        let mut socket = UnixStream::connect(self.home.join(".mcp-tray/run/hub.sock")).unwrap();
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        let version = version.parse().unwrap();
+        let caller = api::Caller { version, env: Default::default(), cwd: "/".into() };
+        writeln!(socket, "{}", json!({ "caller": caller, "request": request })).unwrap();
+        let mut replies = BufReader::new(socket);
+        let after_greeting = (&mut replies).lines().nth(1).unwrap().unwrap();
+        (after_greeting, replies)
+    }
+
+    /// Stands where `connect` would, whose own limits and queues would hide the hub's.
+    pub fn connect_to_hub(&self, server: &str) -> (String, BufReader<UnixStream>) {
+        self.ask_hub(json!({ "Connect": { "server": server, "command": [] } }))
     }
 
     /// A client that has shaken hands with `server`.
