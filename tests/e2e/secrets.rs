@@ -1,6 +1,8 @@
 //! Tokens live in the OS keyring only.
 
-use mcp_tray_tests::{World, fixture, python};
+use std::os::unix::net::UnixListener;
+
+use mcp_tray_tests::{World, children, eventually, fixture, is_alive, kill, python, until};
 use serde_json::json;
 
 use crate::TOKEN;
@@ -91,4 +93,29 @@ fn a_locked_keyring_stops_only_the_servers_that_need_it() {
     world.bus.as_ref().unwrap().lock_keyring();
     world.connect("plain").whoami();
     world.fails(&["call", "fx", "whoami"], "keyring_locked");
+}
+
+/// Starts a hub whose keyring never answers for as long as the listener lives.
+fn with_silent_keyring() -> (World, UnixListener) {
+    let mut world = World::with_keyring().with_fixture();
+    world.set_secret("fx", "GITHUB_TOKEN", TOKEN);
+    world.ok(&["hub", "stop"]);
+    let bus = world.home.with_file_name("silent");
+    let listener = UnixListener::bind(&bus).unwrap();
+    world.env = vec![("DBUS_SESSION_BUS_ADDRESS".into(), format!("unix:path={}", bus.display()))];
+    world.ok(&["hub", "start"]);
+    (world, listener)
+}
+
+fn helpers(hub: u64) -> Vec<u64> {
+    eventually("a helper", || Some(children(hub, "keyring-helper")).filter(|it| !it.is_empty()))
+}
+
+#[test]
+fn a_helper_that_waits_for_the_keyring_ends_with_its_hub() {
+    let (world, _listener) = with_silent_keyring();
+    let hub = world.hub_pid();
+    let helper = helpers(hub)[0];
+    kill(hub);
+    until("the helper to end", || !is_alive(helper));
 }

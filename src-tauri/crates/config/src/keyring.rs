@@ -154,12 +154,13 @@ impl Keyring {
             .stdout(Stdio::piped())
             .spawn()
             .map_err(|error| broke(&error))?;
-        let (stdin, stdout) =
+        let (mut stdin, stdout) =
             helper.stdin.take().zip(helper.stdout.take()).expect("both are piped");
         let (sender, reported) = mpsc::channel();
         std::thread::scope(|scope| {
+            // Its input stays open until it has reported: it takes the end for ours.
             scope.spawn(move || {
-                let written = serde_json::to_writer(stdin, request);
+                let written = serde_json::to_writer(&mut stdin, request);
                 sender.send(
                     written.and_then(|()| serde_json::from_reader(std::io::BufReader::new(stdout))),
                 )

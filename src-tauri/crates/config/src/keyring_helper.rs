@@ -31,7 +31,13 @@ pub(crate) type Report = Result<Vec<Option<String>>, Failure>;
 
 /// Reads a list of accounts and actions from stdin, and writes a report to stdout.
 pub fn run() -> serde_json::Result<()> {
-    let actions: Vec<(String, Action)> = serde_json::from_reader(std::io::stdin().lock())?;
+    let mut input = serde_json::Deserializer::from_reader(std::io::stdin());
+    let actions = Vec::<(String, Action)>::deserialize(&mut input)?;
+    // A killed hub sets no deadline, and a locked keyring may never answer.
+    std::thread::spawn(move || {
+        let _ = input.end();
+        std::process::exit(1)
+    });
     let report: Report = actions.into_iter().map(|step| perform(step).map_err(classify)).collect();
     serde_json::to_writer(std::io::stdout().lock(), &report)
 }
