@@ -2,7 +2,7 @@
 
 use std::os::unix::net::UnixListener;
 
-use mcp_tray_tests::{World, children, eventually, fixture, is_alive, kill, python, until};
+use mcp_tray_tests::{Peer, World, children, eventually, fixture, is_alive, kill, python, until};
 use serde_json::json;
 
 use crate::TOKEN;
@@ -118,4 +118,15 @@ fn a_helper_that_waits_for_the_keyring_ends_with_its_hub() {
     let helper = helpers(hub)[0];
     kill(hub);
     until("the helper to end", || !is_alive(helper));
+}
+
+#[test]
+fn connections_that_start_together_ask_the_keyring_once() {
+    let (world, _listener) = with_silent_keyring();
+    let peers = [(); 4].map(|()| Peer::start(&mut world.cli(&["connect", "fx"])));
+    until("the servers to be starting", || {
+        world.json(&["hub", "status"])["connections"] == peers.len()
+            && world.server("fx")["state"] == "starting"
+    });
+    assert_eq!(helpers(world.hub_pid()).len(), 1);
 }

@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use api::{Code, Environment, Error, Home, Result};
 use parking_lot::Mutex;
@@ -36,13 +36,22 @@ pub struct Keyring {
     /// Session buses that callers were on, latest first. Clients strip the variable.
     buses: Mutex<Vec<String>>,
     turn: Mutex<()>,
+    /// Held while loading. When a load last found the keyring locked, and its error.
+    loading: Mutex<Option<(Instant, Error)>>,
 }
 
 impl Keyring {
     pub fn new(home: &Home, masker: SharedMasker) -> Self {
         let recorded = std::fs::read_to_string(buses_file(home)).unwrap_or_default();
         let buses = Mutex::new(recorded.lines().map(str::to_owned).collect());
-        Self { home: home.clone(), masker, cache: Mutex::default(), buses, turn: Mutex::default() }
+        Self {
+            home: home.clone(),
+            masker,
+            cache: Mutex::default(),
+            buses,
+            turn: Mutex::default(),
+            loading: Mutex::default(),
+        }
     }
 
     /// Notes how to reach the keyring of a program with `env`. Returns whether that is news.
@@ -71,11 +80,22 @@ impl Keyring {
         self.access(ids.iter().map(|id| (id.clone(), Action::Read)).collect())
     }
 
-    /// Reads those of `ids` that this process has not seen yet.
+    /// Reads those of `ids` that this process has not seen yet. Callers that come together share
+    /// one access, so that a locked keyring raises one prompt and not one for each connection.
     pub fn load(&self, ids: &[SecretId]) -> Result<()> {
+        if self.has_read(ids) {
+            return Ok(());
+        }
+        let asked = Instant::now();
+        let mut locked = self.loading.lock();
+        if let Some((_, error)) = locked.as_ref().filter(|(found, _)| *found > asked) {
+            return Err(error.clone());
+        }
         let mut unseen = ids.to_vec();
         unseen.retain(|id| !self.cache.lock().contains_key(id));
-        self.read(&unseen).map(drop)
+        self.read(&unseen).map(drop).inspect_err(|error| {
+            *locked = (error.code == Code::KeyringLocked).then(|| (Instant::now(), error.clone()));
+        })
     }
 
     pub fn has_read(&self, ids: &[SecretId]) -> bool {
