@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::Deserialize;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess};
 use serde_json::value::RawValue;
 
@@ -117,7 +118,9 @@ impl<'de> DeserializeSeed<'de> for IndexIn<'_> {
     type Value = Option<(usize, bool)>;
 
     fn deserialize<D: Deserializer<'de>>(self, key: D) -> Result<Self::Value, D::Error> {
-        key.deserialize_bytes(self)
+        // Read as text it could hold no lone surrogate, and as bytes it could hold a raw tab.
+        let key = <&RawValue>::deserialize(key)?;
+        key.deserialize_bytes(self).map_err(de::Error::custom)
     }
 }
 

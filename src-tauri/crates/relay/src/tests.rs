@@ -211,6 +211,19 @@ fn at_the_limit_requests_are_refused_and_the_rest_passes() {
 }
 
 #[test]
+fn a_key_may_hold_a_lone_surrogate_but_no_control_character() {
+    let mut rig = Rig::new();
+    rig.client(call(1));
+    rig.server("{\"jsonrpc\":\"2.0\",\"id\":1,\"a\tb\":0,\"result\":{}}");
+    rig.relay.settle_doubts(&mut rig.wires);
+    rig.assert_error(Client, json!(1), "invalid_message");
+
+    let odd = r#"{"jsonrpc":"2.0","\ud83d":0,"method":"notifications/x"}"#;
+    rig.server(odd);
+    assert_eq!(rig.wires.to_client, [odd]);
+}
+
+#[test]
 fn each_element_of_a_batch_is_judged() {
     let mut rig = Rig::new();
     let batch = format!("[{} , {}]", call(1), call(2));
