@@ -122,6 +122,15 @@ proptest! {
 }
 
 #[test]
+fn a_no_break_space_belongs_to_a_bare_yaml_value() {
+    let original =
+        "extensions:\n  a:\n    cmd: x\n    args:\n    - --token\n    - hunter22\u{a0}\n";
+    let mut machine = Machine { client: Some("goose"), ..Machine::default() };
+    let written = machine.install(original);
+    assert_eq!(machine.uninstall(&written).unwrap(), original);
+}
+
+#[test]
 fn each_client_gets_mini_cc_in_its_own_form_in_an_empty_file() {
     let args = json!(["connect", "mini-cc"]);
     for client in CLIENTS {

@@ -89,7 +89,7 @@ impl Reader<'_> {
             }
             ScalarStyle::SingleQuoted => quoted_length(raw, b'\'', b'\''),
             ScalarStyle::DoubleQuoted => quoted_length(raw, b'"', b'\\'),
-            _ => raw.trim_end().len(),
+            _ => raw.trim_ascii_end().len(),
         };
         span.start..span.start + length
     }
