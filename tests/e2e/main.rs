@@ -3,6 +3,7 @@
 
 mod app;
 mod audit;
+mod backpressure;
 mod cli;
 mod clients;
 mod conformance;
