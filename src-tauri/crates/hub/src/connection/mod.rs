@@ -32,6 +32,8 @@ const GRACE: Duration = Duration::from_millis(600);
 const DOUBT: Duration = Duration::from_millis(300);
 /// A client that reads slowly holds up its own server, and nobody else.
 const CLIENT_BACKLOG: usize = 8 * MIB;
+/// Past this the client is not read either, as each of its lines may earn a refusal.
+const DEAF_CLIENT_BACKLOG: usize = 2 * CLIENT_BACKLOG;
 /// Generous, because we only learn that a client has gone by reading on.
 const SERVER_BACKLOG: usize = 2 * MESSAGE_BYTES;
 /// Parsing and masking more than this would be felt by other connections on the same thread.
@@ -120,8 +122,10 @@ impl Running {
         let hub = self.hub.clone();
         let mut stopping = std::pin::pin!(hub.reached(Stage::Deaf));
         while self.supervise().await {
-            let server_backlog = self.wires.upstream.backlog();
-            let client_keeps_up = self.wires.client.outbox.backlog() < CLIENT_BACKLOG;
+            let client_backlog = self.wires.client.outbox.backlog();
+            let client_keeps_up = client_backlog < CLIENT_BACKLOG;
+            let reads_client = self.wires.upstream.backlog() < SERVER_BACKLOG
+                && client_backlog < DEAF_CLIENT_BACKLOG;
             let alarm = self
                 .start_at
                 .into_iter()
@@ -131,7 +135,7 @@ impl Running {
                 .chain(self.close_at)
                 .min();
             tokio::select! {
-                activity = self.wires.client.exchange(server_backlog < SERVER_BACKLOG) => match activity {
+                activity = self.wires.client.exchange(reads_client) => match activity {
                     Activity::Read(Line::Whole(line)) if line.len() == 1 => {
                         self.close_at.get_or_insert(Instant::now() + LAST_CALLS);
                     }
