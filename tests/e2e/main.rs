@@ -13,6 +13,7 @@ mod endpoint;
 mod guard;
 mod inspector;
 mod install;
+mod limits;
 mod mini_cc;
 mod official;
 mod real_clients;
