@@ -117,12 +117,23 @@ pub async fn control(hub: &Remote, output: Output, name: String, action: Control
     Ok(())
 }
 
+/// Enough of it for the hub to tell that it is too long.
+fn read_piped_secret() -> std::io::Result<String> {
+    let (mut input, mut bytes) = (std::io::stdin().take(2 * SECRET_BYTES as u64), Vec::new());
+    input.read_to_end(&mut bytes)?;
+    match input.limit() {
+        // The cut may have gone through a character.
+        0 => Ok(String::from_utf8_lossy(&bytes).into()),
+        _ => String::from_utf8(bytes).map_err(std::io::Error::other),
+    }
+}
+
 pub async fn set_secret(hub: &Remote, output: Output, server: String, key: String) -> Result<()> {
     config::check_secret_key(&key)?;
     let value = if std::io::stdin().is_terminal() {
         rpassword::prompt_password(format!("Value of {key} (not shown): "))
     } else {
-        std::io::read_to_string(std::io::stdin().take(2 * SECRET_BYTES as u64))
+        read_piped_secret()
     };
     let value = value.map_err(|error| {
         Error::invalid(format!("Cannot read the value: {error}."), "Give it as UTF-8 text.")
