@@ -23,6 +23,7 @@ mod repository;
 mod review;
 mod screenshots;
 mod secrets;
+mod soak;
 mod supervision;
 mod telemetry;
 

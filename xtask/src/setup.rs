@@ -28,6 +28,7 @@ const TEST_PACKAGES: &[&str] = &[
     "python3-venv",
     "openssl",
     "procps",
+    "libfaketime",
     "ruby",
     "golang-go",
 ];
