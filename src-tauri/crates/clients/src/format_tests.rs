@@ -1,13 +1,13 @@
 //! Each client's own form, laid out as people lay it out. Other parsers judge the result.
 
-use api::EntryAction;
+use api::{Code, EntryAction};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::document::BOM;
 use crate::tests::{Machine, PROGRAM};
-use crate::{CLIENTS, without_tokens};
+use crate::{CLIENTS, plan_uninstall, without_tokens};
 
 /// In these, `~` ends a line where a comment may follow, and `@` is a token.
 const SAMPLES: &[(&str, &str)] = &[
@@ -118,6 +118,34 @@ proptest! {
         let mut undone = tidy(meaning(client, &after_edit));
         undone.as_object_mut().unwrap().retain(|_, value| *value != json!({}));
         prop_assert_eq!(undone, tidy(meaning(client, &original)), "{}", after_edit);
+    }
+}
+
+const SLIPS: &[&str] = &[
+    "", "\n", "\r\n", " ", "\t", "\u{a0}", "漢", "#", "//", "{", "}", "[", "]", ",", ": ", "- ",
+    "\"", "'", "\\", "&a ", "*a", "|", ".", "=",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(10), cases: 600, ..Default::default() })]
+
+    #[test]
+    fn a_mistyped_file_is_refused_or_comes_back(
+        (client, sample) in prop::sample::select(SAMPLES),
+        (at, removed, slip) in (any::<prop::sample::Index>(), 0..4usize, prop::sample::select(SLIPS)),
+    ) {
+        let mistype = |text: &str| {
+            let start = text.floor_char_boundary(at.index(text.len()));
+            [&text[..start], slip, &text[text.floor_char_boundary(start + removed)..]].concat()
+        };
+        let original = mistype(&sample.replace('~', "\n").replace('@', "hunter22hunter22"));
+        let mut machine = Machine { client: Some(client), ..Machine::default() };
+        if let Ok(plan) = machine.plan(&original) {
+            let written = machine.apply(plan);
+            prop_assert_eq!(machine.uninstall(&written).unwrap(), original);
+            let undone = plan_uninstall(Some(&mistype(&written)), &machine.setting(), &machine.keyring);
+            prop_assert!(undone.err().is_none_or(|error| error.code == Code::ClientConfigInvalid));
+        }
     }
 }
 
