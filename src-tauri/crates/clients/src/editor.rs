@@ -233,10 +233,11 @@ impl<'a> Editor<'a> {
         if shares_line && text[before..item.start].contains('\n') { item.start } else { before }
     }
 
-    /// The edits in the order of the text.
-    pub fn finish(mut self) -> Vec<Splice> {
+    /// The edits in the order of the text, unless a strange layout has made two overlap.
+    pub fn finish(mut self) -> Option<Vec<Splice>> {
         self.splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
-        self.splices
+        let are_apart = self.splices.is_sorted_by(|a, b| a.range.end <= b.range.start);
+        are_apart.then_some(self.splices)
     }
 }
 

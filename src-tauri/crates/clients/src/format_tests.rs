@@ -159,6 +159,13 @@ fn a_no_break_space_belongs_to_a_bare_yaml_value() {
 }
 
 #[test]
+fn a_layout_that_makes_edits_overlap_is_refused() {
+    let machine = Machine { client: Some("continue"), ..Machine::default() };
+    let refusal = machine.plan("mcpServers:\n- {command: x,env: {: t},}\n").err().unwrap();
+    assert_eq!(refusal.code, Code::ClientConfigInvalid);
+}
+
+#[test]
 fn each_client_gets_mini_cc_in_its_own_form_in_an_empty_file() {
     let args = json!(["connect", "mini-cc"]);
     for client in CLIENTS {

@@ -114,9 +114,13 @@ pub fn check_written(text: &str, setting: &Setting, entries: usize) -> Result<()
     if Document::parse(text, setting.file).ok().and_then(count) == Some(entries) {
         return Ok(());
     }
-    Err(Error::new(
+    Err(uneditable(setting))
+}
+
+pub fn uneditable(setting: &Setting) -> Error {
+    Error::new(
         Code::ClientConfigInvalid,
         format!("{} is laid out in a way that cannot be edited safely.", setting.file.display()),
         "Write its servers in the form that the client's own documentation shows. The file was not changed.",
-    ))
+    )
 }

@@ -8,7 +8,7 @@ use crate::document::{BOM, Document, Format, Item};
 use crate::editor::{self, Editor};
 use crate::entry::{Entry, Reading, describe, mentions_our_program};
 use crate::install::UNKNOWN_SERVER;
-use crate::sections::{Place, Section, check_written};
+use crate::sections::{Place, Section, check_written, uneditable};
 
 /// What an uninstall would do. Nothing has been written.
 pub struct Uninstall {
@@ -139,7 +139,7 @@ fn undo_entries(
             _ => editor.change(node, goes, &[]),
         }
     }
-    let undone = editor::apply(text, &editor.finish());
+    let undone = editor::apply(text, &editor.finish().ok_or_else(|| uneditable(setting))?);
     check_written(&undone, setting, places.len() - removed.len())?;
     plan.text = Some(bom.to_owned() + &undone);
     Ok(plan)

@@ -15,7 +15,7 @@ use crate::editor::{self, Editor};
 use crate::entry::{Entry, Literal, Reading, Route, describe};
 use crate::record::{Reversal, TokenLiteral};
 use crate::render::{Field, New};
-use crate::sections::{Place, Section, add_entry, check_written};
+use crate::sections::{Place, Section, add_entry, check_written, uneditable};
 use crate::{Record, Setting};
 
 const MACOS_ASKS_AGAIN: &str = "macOS will ask again before a server uses Documents or controls another app, this time in the name of MCP Tray.";
@@ -132,7 +132,7 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
     }
 
     let Planner { editor, mut tokens, mut plan, .. } = planner;
-    let splices = editor.finish();
+    let splices = editor.finish().ok_or_else(|| uneditable(setting))?;
     let written = editor::apply(text, &splices);
     if original != Some(&written) && (setting.only.is_none() || !splices.is_empty()) {
         // A file that the client cannot read would cost the user every server.
