@@ -166,6 +166,14 @@ fn a_layout_that_makes_edits_overlap_is_refused() {
 }
 
 #[test]
+fn an_untouched_file_comes_back_even_if_its_entries_could_not_be_undone_one_by_one() {
+    let original = "mcpServers:\n- {command: d,env: {N: n #\n}}\n- ";
+    let mut machine = Machine { client: Some("continue"), ..Machine::default() };
+    let written = machine.install(original);
+    assert_eq!(machine.uninstall(&written).unwrap(), original);
+}
+
+#[test]
 fn each_client_gets_mini_cc_in_its_own_form_in_an_empty_file() {
     let args = json!(["connect", "mini-cc"]);
     for client in CLIENTS {

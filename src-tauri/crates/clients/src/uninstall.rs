@@ -26,7 +26,8 @@ impl Uninstall {
     }
 }
 
-/// A token that `tokens` lacks is written as an empty string.
+/// Gives a file that is untouched since install its old text. In any other, undoes our entries one
+/// by one and leaves the rest as it is now. A token that `tokens` lacks is written as an empty string.
 pub fn plan_uninstall(
     current: Option<&str>,
     setting: &Setting,
@@ -35,28 +36,6 @@ pub fn plan_uninstall(
     let Some(current) = current else {
         return Ok(Uninstall { entries: Vec::new(), text: None, restored: Vec::new() });
     };
-    let mut plan = undo_entries(current, setting, tokens)?;
-    let any_has_moved = setting.record.remotes.keys().any(|name| moved(setting, name).is_some());
-    if let Some(original) = setting.record.reverse(current, tokens).filter(|_| !any_has_moved) {
-        plan.text = original;
-    }
-    Ok(plan)
-}
-
-/// A remote server with tokens that has been given another address, which alone may get them.
-fn moved<'a>(setting: &Setting<'a>, name: &str) -> Option<&'a Server> {
-    let (was, _) = setting.record.remotes.get(name)?;
-    let has_moved =
-        |now: &&Server| now.url.is_some() && now.url != was.url && !was.secrets.is_empty();
-    setting.servers.get(name).filter(has_moved)
-}
-
-/// Undoes our entries one by one, and leaves everything else as it is now.
-fn undo_entries(
-    current: &str,
-    setting: &Setting,
-    tokens: &HashMap<SecretId, String>,
-) -> Result<Uninstall> {
     let (bom, text) = current.strip_prefix(BOM).map_or(("", current), |text| (BOM, text));
     let document = Document::parse(text, setting.file)?;
     let mut plan =
@@ -139,8 +118,23 @@ fn undo_entries(
             _ => editor.change(node, goes, &[]),
         }
     }
+    if let Some(original) = setting
+        .record
+        .reverse(current, tokens)
+        .filter(|_| !setting.record.remotes.keys().any(|name| moved(setting, name).is_some()))
+    {
+        return Ok(Uninstall { text: original, ..plan });
+    }
     let undone = editor::apply(text, &editor.finish().ok_or_else(|| uneditable(setting))?);
     check_written(&undone, setting, places.len() - removed.len())?;
     plan.text = Some(bom.to_owned() + &undone);
     Ok(plan)
+}
+
+/// A remote server with tokens that has been given another address, which alone may get them.
+fn moved<'a>(setting: &Setting<'a>, name: &str) -> Option<&'a Server> {
+    let (was, _) = setting.record.remotes.get(name)?;
+    let has_moved =
+        |now: &&Server| now.url.is_some() && now.url != was.url && !was.secrets.is_empty();
+    setting.servers.get(name).filter(has_moved)
 }
