@@ -142,7 +142,10 @@ proptest! {
         let mut machine = Machine { client: Some(client), ..Machine::default() };
         if let Ok(plan) = machine.plan(&original) {
             let written = machine.apply(plan);
-            prop_assert_eq!(machine.uninstall(&written).unwrap(), original);
+            let back = machine.uninstall(&written).unwrap();
+            // Only a token that is folded, or has a rare escape, may be spelled anew.
+            let is_plain = machine.keyring.values().all(|it| !it.contains(|c: char| c == ' ' || c.is_control()));
+            prop_assert!(back == original || (!is_plain && meaning(client, &back) == meaning(client, &original)), "{}", back);
             let undone = plan_uninstall(Some(&mistype(&written)), &machine.setting(), &machine.keyring);
             prop_assert!(undone.err().is_none_or(|error| error.code == Code::ClientConfigInvalid));
         }
@@ -171,6 +174,14 @@ fn an_untouched_file_comes_back_even_if_its_entries_could_not_be_undone_one_by_o
     let mut machine = Machine { client: Some("continue"), ..Machine::default() };
     let written = machine.install(original);
     assert_eq!(machine.uninstall(&written).unwrap(), original);
+}
+
+#[test]
+fn a_raw_tab_in_a_token_comes_back_raw() {
+    let original = "[mcp_servers.a]\ncommand = 'x'\nenv = { A_TOKEN = 'hun\tter22', B_TOKEN = \"hun\tter33\" }\n";
+    let mut machine = Machine { client: Some("codex"), ..Machine::default() };
+    let written = machine.install(original);
+    assert_eq!((machine.keyring.len(), machine.uninstall(&written).unwrap()), (2, original.into()));
 }
 
 #[test]

@@ -79,6 +79,7 @@ enum Spelling {
     Slash,
     LowerHex,
     UpperHex,
+    RawTab,
 }
 
 impl Record {
@@ -239,10 +240,9 @@ impl TokenLiteral {
         };
         let mut spelling = BTreeMap::new();
         for (position, character) in value.chars().enumerate() {
-            let ways =
-                [None, Some(Spelling::Slash), Some(Spelling::LowerHex), Some(Spelling::UpperHex)];
-            let found = ways
-                .into_iter()
+            let ways = [Spelling::Slash, Spelling::LowerHex, Spelling::UpperHex, Spelling::RawTab];
+            let found = std::iter::once(None)
+                .chain(ways.map(Some))
                 .find_map(|way| Some((way, rest.strip_prefix(&spell(character, way))?)));
             let Some((way, after)) = found else { break };
             spelling.extend(way.map(|way| (position, way)));
@@ -255,7 +255,9 @@ impl TokenLiteral {
         let token = tokens.get(&SecretId::new(&self.server, &self.key)).map_or("", String::as_str);
         let value = self.template.replace(&secret_placeholder(&self.key), token);
         match self.quotes {
-            Quotes::Single if !value.contains(|c: char| c == '\'' || c.is_control()) => {
+            Quotes::Single
+                if !value.contains(|c: char| c == '\'' || (c.is_control() && c != '\t')) =>
+            {
                 return format!("'{value}'");
             }
             Quotes::None if may_stand_bare(&value) => return value,
@@ -271,6 +273,7 @@ fn spell(character: char, way: Option<Spelling>) -> String {
     let units = character.encode_utf16(&mut [0; 2]).to_vec().into_iter();
     match way {
         Some(Spelling::Slash) if character == '/' => r"\/".into(),
+        Some(Spelling::RawTab) if character == '\t' => character.into(),
         Some(Spelling::LowerHex) => units.map(|unit| format!("\\u{unit:04x}")).collect(),
         Some(Spelling::UpperHex) => units.map(|unit| format!("\\u{unit:04X}")).collect(),
         _ => {
