@@ -69,12 +69,9 @@ impl Crowd {
         }
     }
 
-    /// Does `cause`, and waits until a call has failed with `code`.
-    pub fn await_error(&self, code: &str, cause: impl FnOnce()) {
-        let count = || self.answers.lock().unwrap().get(code).map_or(0, Vec::len);
-        let before = count();
-        cause();
-        until(code, || count() > before);
+    /// How many calls have failed with `code`.
+    pub fn failures(&self, code: &str) -> usize {
+        self.answers.lock().unwrap().get(code).map_or(0, Vec::len)
     }
 
     /// Kills its `connect` with calls in flight. It then launches another.

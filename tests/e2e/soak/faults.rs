@@ -63,18 +63,15 @@ impl<'a> Faults<'a> {
             ClientKilled => self.crowd.kill(self.rng.usize(..CLIENTS)),
             HubKilled => kill(self.hub()["pid"].as_u64().unwrap()),
             DiskFull => {
-                self.crowd.await_error("audit_unavailable", || machine.fill_disk());
+                self.provoke("audit_unavailable", || machine.fill_disk(), || {});
                 self.linger(meanwhile);
                 machine.free_disk();
             }
             KeyringLocked => {
                 let bus = world.bus.as_ref().unwrap();
-                self.hub();
-                self.crowd.await_error("keyring_locked", || {
-                    bus.lock_keyring();
-                    // Until then the hub remembers the secret.
-                    world.run(&["restart", SERVERS[0]], "");
-                });
+                // The hub remembers a secret until its server is restarted.
+                let restart = || drop(world.run(&["restart", SERVERS[0]], ""));
+                self.provoke("keyring_locked", || bus.lock_keyring(), restart);
                 self.linger(meanwhile);
                 bus.unlock_keyring();
             }
@@ -88,6 +85,18 @@ impl<'a> Faults<'a> {
                 fs::write(machine.config_file(), sound).unwrap();
             }
         }
+    }
+
+    /// Does `cause` to a running hub, then `nudge` until a call has failed with `code`.
+    fn provoke(&self, code: &str, cause: impl FnOnce(), nudge: impl Fn()) {
+        self.hub();
+        let before = self.crowd.failures(code);
+        cause();
+        until(code, || {
+            nudge();
+            sleep(Duration::from_millis(400));
+            self.crowd.failures(code) > before
+        });
     }
 
     fn linger(&mut self, kill: Option<Fault>) {
@@ -115,9 +124,9 @@ impl<'a> Faults<'a> {
         });
     }
 
-    /// Back and forth in turn, by up to two years.
+    /// Back and forth in turn, within the 90 days that the log keeps.
     fn move_clock(&mut self) {
-        self.hours_ahead = self.rng.i64(1..17_520) * if self.hours_ahead < 0 { 1 } else { -1 };
+        self.hours_ahead = self.rng.i64(1..30 * 24) * if self.hours_ahead < 0 { 1 } else { -1 };
         self.machine.set_clock_ahead(self.hours_ahead);
         until("a call at the new time", || {
             let newest = self.machine.world.run(&["log", "--json", "--limit", "1"], "").stdout;

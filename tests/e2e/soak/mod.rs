@@ -51,7 +51,7 @@ fn promises_hold_while_everything_fails() {
                 break footprint;
             }
         };
-        rounds_until(length * 2 / 5, false);
+        rounds_until(length / 4, false);
         // One hub lives through the rest, in which its caches fill and then nothing may grow.
         let warm = rounds_until(length * 3 / 5, true);
         rounds_until(length, true).assert_no_larger_than(&warm);
