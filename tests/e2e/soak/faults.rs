@@ -8,6 +8,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use mcp_tray_tests::{eventually, kill, until};
 use regex::Regex;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use super::crowd::{CLIENTS, Crowd};
@@ -59,7 +60,10 @@ impl<'a> Faults<'a> {
         let (machine, world) = (self.machine, &self.machine.world);
         let count = *self.counts.entry(fault).and_modify(|count| *count += 1).or_insert(1);
         match fault {
-            ServerKilled => self.kill_server(),
+            ServerKilled => {
+                let choice = self.rng.usize(..CLIENTS);
+                until("a server to kill", || self.kill_server(choice));
+            }
             ClientKilled => self.crowd.kill(self.rng.usize(..CLIENTS)),
             HubKilled => kill(self.hub()["pid"].as_u64().unwrap()),
             DiskFull => {
@@ -100,7 +104,16 @@ impl<'a> Faults<'a> {
     }
 
     fn linger(&mut self, kill: Option<Fault>) {
-        kill.into_iter().for_each(|kill| self.inflict(kill, None));
+        match kill {
+            // The fault that lasts may have kept every server from starting.
+            Some(ServerKilled) => {
+                let choice = self.rng.usize(..CLIENTS);
+                let has_killed = self.kill_server(choice);
+                *self.counts.entry(ServerKilled).or_default() += usize::from(has_killed);
+            }
+            Some(kill) => self.inflict(kill, None),
+            None => {}
+        }
         sleep(self.longest_calm.mul_f64(self.rng.f64() / 4.0));
     }
 
@@ -112,16 +125,11 @@ impl<'a> Faults<'a> {
         })
     }
 
-    /// A server may end by itself at any moment, and a fault may keep the next from starting.
-    fn kill_server(&mut self) {
-        let choice = self.rng.usize(..CLIENTS);
-        until("a server to kill", || {
-            let pid = self.machine.servers("").into_iter().cycle().nth(choice);
-            let pid = pid.and_then(|pid| rustix::process::Pid::from_raw(pid as i32));
-            pid.is_some_and(|pid| {
-                rustix::process::kill_process(pid, rustix::process::Signal::KILL).is_ok()
-            })
-        });
+    /// Fails if there is none, or the chosen one has just ended.
+    fn kill_server(&self, choice: usize) -> bool {
+        let pid = self.machine.servers("").into_iter().cycle().nth(choice);
+        let pid = pid.and_then(|pid| Pid::from_raw(pid as i32));
+        pid.is_some_and(|pid| kill_process(pid, Signal::KILL).is_ok())
     }
 
     /// Back and forth in turn, within the 90 days that the log keeps.
