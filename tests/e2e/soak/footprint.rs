@@ -7,7 +7,7 @@ use mcp_tray_tests::{Usage, children, eventually};
 
 use super::machine::Machine;
 
-/// glibc keeps what a busy moment took, in an arena for each thread, and levels off only slowly.
+/// The allocator keeps some of what a busy moment took.
 const MEMORY_SLACK: usize = 10 * MIB;
 /// SQLite keeps a closed reader's descriptor for the next reader.
 const DESCRIPTOR_SLACK: usize = 4;
