@@ -51,17 +51,17 @@ fn giving_a_server_leaves_a_new_entry_alone() {
 
 #[test]
 fn a_renamed_server_keeps_its_key_and_comes_back_byte_for_byte() {
-    let original = r#"{"mcpServers":{"a":{"command":"x","env":{"API_KEY":"hunter22"}}}}"#;
+    let original = r#"{"mcpServers":{"a":{"command":"x","env":{"API_KEY":"hunter22hunter22"}}}}"#;
     let mut machine = claude_code();
     let written = machine.install(original);
     machine.only = Some(Only::Rename { from: "a", to: "b" });
     let renamed = machine.install(&written);
     assert_eq!(meaning("", &renamed)["mcpServers"]["a"]["args"], json!(["connect", "b"]));
-    machine.keyring = [(config::SecretId::new("b", "API_KEY"), "hunter22".into())].into();
+    machine.keyring = [(config::SecretId::new("b", "API_KEY"), "hunter22hunter22".into())].into();
     assert_eq!(machine.uninstall(&renamed).unwrap(), original);
 }
 
-const WITH_TOKEN: &str = r#"{"mcpServers":{"a":{"url":"https://a.test","headers":{"X-Api-Key":"hunter22","Tenant":"ours"}}}}"#;
+const WITH_TOKEN: &str = r#"{"mcpServers":{"a":{"url":"https://a.test","headers":{"X-Api-Key":"hunter22hunter22","Tenant":"ours"}}}}"#;
 
 #[test]
 fn two_keys_for_one_address_stay_two_servers() {

@@ -118,11 +118,8 @@ pub fn plan_uninstall(
             _ => editor.change(node, goes, &[]),
         }
     }
-    if let Some(original) = setting
-        .record
-        .reverse(current, tokens)
-        .filter(|_| !setting.record.remotes.keys().any(|name| moved(setting, name).is_some()))
-    {
+    let any_has_moved = setting.record.remotes.keys().any(|name| moved(setting, name).is_some());
+    if !any_has_moved && let Some(original) = setting.record.reverse(current, tokens) {
         return Ok(Uninstall { text: original, ..plan });
     }
     let undone = editor::apply(text, &editor.finish().ok_or_else(|| uneditable(setting))?);
