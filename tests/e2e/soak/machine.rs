@@ -76,14 +76,12 @@ impl Machine {
     }
 
     /// Whoever starts a hub runs the copy in `bin/`, which is left alone while it is the newer.
-    /// With an arena for each thread, glibc would take many minutes to level off, and hide a leak.
     fn give_every_hub_the_false_clock(&self) {
         let script = format!(
             r#"#!/bin/sh
             unset LD_PRELOAD
             [ "$1" = hub ] && export LD_PRELOAD='{}' FAKETIME_TIMESTAMP_FILE='{}' \
-                FAKETIME_CACHE_DURATION=1 FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1 \
-                MALLOC_ARENA_MAX=1
+                FAKETIME_CACHE_DURATION=1 FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1
             exec '{}' "$@""#,
             libfaketime().display(),
             self.clock_file().display(),

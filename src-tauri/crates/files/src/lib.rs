@@ -9,7 +9,8 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use api::{Context, Result};
-use notify::{RecursiveMode, Watcher};
+use notify::event::{AccessKind, AccessMode, EventKind};
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tempfile::TempPath;
 
 /// A file's text, or `None` if there is no such file.
@@ -102,7 +103,7 @@ pub fn resolve(path: &Path) -> PathBuf {
 
 /// Reports changes until it is dropped.
 pub struct Watch {
-    _watcher: notify::RecommendedWatcher,
+    _watcher: RecommendedWatcher,
 }
 
 /// Calls `on_change` whenever one of `files` is made, changed or removed. It watches their
@@ -110,15 +111,24 @@ pub struct Watch {
 pub fn watch(files: Vec<PathBuf>, on_change: impl Fn() + Send + 'static) -> notify::Result<Watch> {
     let folders: Vec<PathBuf> =
         files.iter().filter_map(|file| Some(file.parent()?.into())).collect();
-    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+    let on_event = move |event: notify::Result<notify::Event>| {
         let concerns = |event: notify::Event| {
+            let is_change = !event.kind.is_access()
+                || event.kind == EventKind::Access(AccessKind::Close(AccessMode::Write));
             event.need_rescan()
-                || (!event.kind.is_access() && event.paths.iter().any(|path| files.contains(path)))
+                || (is_change && event.paths.iter().any(|path| files.contains(path)))
         };
         if event.is_ok_and(concerns) {
             on_change();
         }
-    })?;
+    };
+    // Linux tells when a writer has finished, which spares a wake-up for each page of audit.db.
+    let kinds = match cfg!(target_os = "linux") {
+        true => (EventKindMask::CORE - EventKindMask::MODIFY_DATA) | EventKindMask::ACCESS_CLOSE,
+        false => EventKindMask::CORE,
+    };
+    let mut watcher =
+        RecommendedWatcher::new(on_event, notify::Config::default().with_event_kinds(kinds))?;
     for folder in folders.iter().filter(|folder| folder.is_dir()) {
         watcher.watch(folder, RecursiveMode::NonRecursive)?;
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use api::{Code, Context, Error, Home, Result};
 use ipc::Listener;
 use tokio::time::{sleep, timeout};
+use upstream::allocator::{RELEASE_AFTER, release_memory};
 use upstream::warden::Warden;
 
 use crate::dispatch::dispatch;
@@ -52,6 +53,7 @@ impl Server {
 
     pub async fn run(self) {
         let Self { hub, mut listener, _watch, _warden, _lock } = self;
+        tokio::spawn(shrink_when_idle(hub.clone()));
         let mut stopping = std::pin::pin!(async {
             tokio::select! {
                 () = hub.reached(Stage::Stopping) => {}
@@ -75,6 +77,18 @@ impl Server {
             eprintln!("{error}");
         }
         sleep(LAST_REPLIES).await;
+    }
+}
+
+async fn shrink_when_idle(hub: Arc<Hub>) {
+    let mut events = hub.events.subscribe();
+    loop {
+        sleep(RELEASE_AFTER).await;
+        if events.is_empty() && !hub.audit.index_is_behind() {
+            release_memory();
+            let _ = events.recv().await;
+        }
+        events = events.resubscribe();
     }
 }
 

@@ -9,7 +9,8 @@ use api::{CallId, Error, Result};
 use bytes::Bytes;
 use ipc::{Activity, Line, Link};
 use relay::{Ending, Fault, Port, Relay, Side};
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout};
+use upstream::allocator::{RELEASE_AFTER, release_memory};
 
 use crate::output::Output;
 use crate::remote::Remote;
@@ -17,10 +18,13 @@ use crate::remote::Remote;
 /// The hub ends a server within this time of its client's last message.
 const CLOSING: Duration = Duration::from_secs(3);
 const CLIENT_BACKLOG: usize = 8 * MIB;
+/// A longer line is sent on first and parsed afterwards, while its receiver works on it.
+const LONG_LINE: usize = 16 * 1024;
 
 struct Wires {
     client: Link,
     hub: Option<Link>,
+    is_muted: bool,
 }
 
 struct Bridge {
@@ -30,12 +34,24 @@ struct Bridge {
     wires: Wires,
     /// Why the hub last turned us away. Until the client asks again, so would the next hub.
     refusal: Option<Error>,
+    /// A long line that has been sent on, and that the relay has yet to see.
+    passed: Option<(Side, Bytes)>,
+    /// When to give back the memory that long lines took.
+    shrink_at: Option<Instant>,
 }
 
 pub async fn run(remote: Remote, request: Connect, output: Output) -> Result<ExitCode> {
     let (stdin, stdout) = ipc::stdio();
-    let wires = Wires { client: Link::new(stdin, stdout), hub: None };
-    let mut bridge = Bridge { remote, request, relay: Relay::passive(), wires, refusal: None };
+    let wires = Wires { client: Link::new(stdin, stdout), hub: None, is_muted: false };
+    let mut bridge = Bridge {
+        remote,
+        request,
+        relay: Relay::passive(),
+        wires,
+        refusal: None,
+        passed: None,
+        shrink_at: None,
+    };
     bridge.attach().await;
     // Clients keep a server's stderr, and it is all that someone sees who runs this by hand.
     let failed_at_first = bridge.refusal.clone().inspect(|error| output.error(error));
@@ -61,6 +77,7 @@ impl Bridge {
     }
 
     fn detach(&mut self, error: &Error) {
+        self.catch_up();
         self.wires.hub = None;
         self.relay.server_lost(error, &mut self.wires);
     }
@@ -83,7 +100,7 @@ impl Bridge {
             if self.relay.wants_server() {
                 self.attach().await;
             }
-            let Wires { client, hub } = &mut self.wires;
+            let Wires { client, hub, .. } = &mut self.wires;
             let hub_keeps_up =
                 hub.as_ref().is_none_or(|hub| hub.outbox.backlog() < 2 * MESSAGE_BYTES);
             let client_keeps_up = client.outbox.backlog() < CLIENT_BACKLOG;
@@ -100,13 +117,17 @@ impl Bridge {
             tokio::select! {
                 activity = client.exchange(hub_keeps_up) => match activity {
                     Activity::Read(line) => self.receive(Side::Client, line),
-                    Activity::Written => {}
+                    Activity::Written => self.catch_up(),
                     Activity::Ended | Activity::WriteFailed => return Ok(()),
                 },
                 activity = from_hub => match activity {
                     Some(activity) => self.on_hub(activity),
                     None => self.attach().await,
                 },
+                () = async { sleep_until(self.shrink_at.unwrap_or_else(Instant::now)).await }, if self.shrink_at.is_some() => {
+                    self.shrink_at = None;
+                    release_memory();
+                }
             }
         }
     }
@@ -115,17 +136,34 @@ impl Bridge {
         match activity {
             Activity::Read(line) => self.receive(Side::Server, line),
             // Replies may still be waiting to be read, and the end of input follows them.
-            Activity::Written | Activity::WriteFailed => {}
+            Activity::Written | Activity::WriteFailed => self.catch_up(),
             Activity::Ended => self.detach(&ipc::hub_lost()),
         }
     }
 
     fn receive(&mut self, from: Side, line: Line) {
+        self.catch_up();
+        if !matches!(&line, Line::Whole(line) if line.len() <= LONG_LINE) {
+            self.shrink_at = Some(Instant::now() + RELEASE_AFTER);
+        }
         match line {
+            Line::Whole(line) if line.len() > LONG_LINE && self.relay.is_see_through() => {
+                self.wires.send(from.other(), line.clone());
+                self.passed = Some((from, line));
+            }
             Line::Whole(line) => self.relay.receive(from, line, &mut self.wires),
             Line::Oversized(excerpt) => {
                 self.relay.receive_oversized(from, &excerpt, &mut self.wires)
             }
+        }
+    }
+
+    /// If the line was damaged, the hub answers it.
+    fn catch_up(&mut self) {
+        if let Some((from, line)) = self.passed.take() {
+            self.wires.is_muted = true;
+            self.relay.receive(from, line, &mut self.wires);
+            self.wires.is_muted = false;
         }
     }
 
@@ -149,7 +187,7 @@ impl Bridge {
 impl Port for Wires {
     fn send(&mut self, to: Side, line: Bytes) {
         let link = if to == Side::Client { Some(&mut self.client) } else { self.hub.as_mut() };
-        if let Some(link) = link {
+        if let Some(link) = link.filter(|_| !self.is_muted) {
             link.outbox.push(line);
         }
     }

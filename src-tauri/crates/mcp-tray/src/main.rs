@@ -62,6 +62,7 @@ fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Engine { engine, file } => return Ok(engines::run(&engine, &file)),
         Command::Hub(HubCommand::Run) => {
             upstream::settle_daemon();
+            upstream::allocator::use_one_arena();
             Builder::new_multi_thread()
         }
         _ => Builder::new_current_thread(),

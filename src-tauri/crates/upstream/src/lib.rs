@@ -1,6 +1,7 @@
 //! Server processes: finding their programs, starting them, keeping their stderr, and ending
 //! their whole trees.
 
+pub mod allocator;
 mod containers;
 mod daemon;
 mod locate;

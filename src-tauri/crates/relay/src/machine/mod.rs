@@ -136,6 +136,16 @@ impl Relay {
         !(self.waiting.is_empty() && self.calls.iter().all(Open::is_subscription))
     }
 
+    /// Whether the next line, if it is sound, would pass as it is. Its owner may then send it first.
+    pub fn is_see_through(&self) -> bool {
+        let is_plain =
+            |open: &Open| matches!(open.purpose, Purpose::Plain) && open.senders_id.is_none();
+        !self.enforcing
+            && self.phase == Phase::Up
+            && self.orphans.is_empty()
+            && self.calls.iter().chain(&self.asks).all(is_plain)
+    }
+
     /// If so, call [`settle_doubts`](Self::settle_doubts) after a moment.
     pub fn has_doubts(&self) -> bool {
         !self.doubtful.is_empty()

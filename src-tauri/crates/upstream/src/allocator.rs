@@ -1,0 +1,24 @@
+//! glibc keeps what a large message took, for as long as the process lives. Other systems give it back.
+#![allow(unsafe_code)]
+
+use std::time::Duration;
+
+/// How long to be idle before [`release_memory`], which the next large message must undo.
+pub const RELEASE_AFTER: Duration = Duration::from_secs(2);
+
+/// Call it before any thread starts: only the first thread's arena can be trimmed whole.
+pub fn use_one_arena() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this sets a number.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1)
+    };
+}
+
+pub fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this touches only what has been freed.
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
