@@ -7,8 +7,6 @@ use mcp_tray_tests::{Usage, children, eventually};
 
 use super::machine::Machine;
 
-/// The allocator keeps some of what a busy moment took.
-const MEMORY_SLACK: usize = 10 * MIB;
 /// SQLite keeps a closed reader's descriptor for the next reader.
 const DESCRIPTOR_SLACK: usize = 4;
 
@@ -38,9 +36,9 @@ impl Footprint {
         })
     }
 
-    pub fn assert_no_larger_than(&self, earlier: &Self) {
+    pub fn assert_no_larger_than(&self, earlier: &Self, slack_mib: usize) {
         assert_eq!(self.hub, earlier.hub, "the hub ended by itself");
-        let most = earlier.usage.private_bytes + MEMORY_SLACK;
+        let most = earlier.usage.private_bytes + slack_mib * MIB;
         assert!(self.usage.private_bytes <= most, "{earlier} grew to {self}");
     }
 }

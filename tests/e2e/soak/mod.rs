@@ -54,7 +54,9 @@ fn promises_hold_while_everything_fails() {
         rounds_until(length / 4, false);
         // One hub lives through the rest, in which its caches fill and then nothing may grow.
         let warm = rounds_until(length * 3 / 5, true);
-        rounds_until(length, true).assert_no_larger_than(&warm);
+        // The allocator keeps some of what a busy moment took, and the short form ends lukewarm.
+        let slack_mib = if length > SHORT_FORM { 10 } else { 20 };
+        rounds_until(length, true).assert_no_larger_than(&warm, slack_mib);
         println!("faults: {:?}", faults.counts);
     });
     record::check(&machine.world, &crowd.into_answers());
