@@ -11,7 +11,6 @@ fn main() -> tauri::Result<()> {
         TrayIconBuilder::new().icon(icon).menu(&menu).build(app)?;
         WebviewWindowBuilder::new(app, "main", WebviewUrl::External("about:blank".parse()?))
             .title("MCP Tray")
-            .initialization_script("onload = () => document.body.append('Bare')")
             .inner_size(1180.0, 740.0)
             .build()?;
         Ok(())

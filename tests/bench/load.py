@@ -6,33 +6,37 @@ import json
 import selectors
 import sqlite3
 import time
+from collections import Counter
 from contextlib import closing
 
 from harness import SERVER, Client, Machine, private_megabytes, varied_text
 
 CONNECTIONS = 16
 SECONDS = 10
-ROUNDS = 2
 
 
-def drive(clients: list[Client], calls: list[dict[str, object]]) -> int:
-    """Keeps one call in flight on each connection, and gives how many were answered."""
+def drive(clients: list[Client], calls: list[dict[str, object]]) -> list[float]:
+    """Keeps one call in flight on each connection, and gives the time of each answer."""
     lines = [json.dumps({"method": "tools/call", "params": call})[1:].encode() for call in calls]
-    selector, answered, end = selectors.DefaultSelector(), 0, time.perf_counter() + SECONDS
+    selector, end = selectors.DefaultSelector(), time.perf_counter() + SECONDS
+    answered: list[float] = []
 
     def send(client: Client) -> None:
         client.last_id += 1
-        line = lines[answered % len(lines)]
+        line = lines[len(answered) % len(lines)]
         client.write(b'{"jsonrpc":"2.0","id":%d,%s\n' % (client.last_id, line))
 
     for client in clients:
         assert client.process.stdout
         selector.register(client.process.stdout, selectors.EVENT_READ, client)
         send(client)
-    while selector.get_map():
-        for key, _ in selector.select():
-            assert b'"result"' in key.data.process.stdout.readline()
-            answered += 1
+    while selector.get_map() and time.perf_counter() < end + 2:
+        for key, _ in selector.select(timeout=1):
+            reply = key.data.process.stdout.readline()
+            if b'"id"' not in reply:
+                continue
+            assert b'"result"' in reply, reply
+            answered.append(time.perf_counter())
             if time.perf_counter() < end:
                 send(key.data)
             else:
@@ -55,20 +59,22 @@ def measure(machine: Machine) -> None:
     text = varied_text(100_000)
     arguments = [{"text": text[at : at + 100]} for at in range(0, len(text), 100)]
     wrapped = [{"tool_name": "fx__echo", "arguments": it} for it in arguments]
-    answered, behind = [0, 0], 0
-    for _ in range(ROUNDS):
-        answered[1] += drive(theirs, [{"name": "use_tool", "arguments": it} for it in wrapped])
-        answered[0] += drive(ours, [{"name": "echo", "arguments": it} for it in arguments])
-        time.sleep(10)
-        behind = max(behind, unindexed(machine))
+    for client in theirs:
+        # Its notice that the tools have changed comes first.
+        client.request("tools/list", {})
+    peer_times = drive(theirs, [{"name": "use_tool", "arguments": it} for it in wrapped])
+    # Its connections stop answering one by one, so it is credited with its best quarter second.
+    peer = 4 * max(Counter(int(4 * it) for it in peer_times).values())
+    answered = len(drive(ours, [{"name": "echo", "arguments": it} for it in arguments]))
+    time.sleep(10)
+    behind, mine = unindexed(machine), answered / SECONDS
     [figures] = json.loads(machine.run(machine.program, "overview", "--json"))["tools"]
-    assert figures["calls"] == answered[0]
-    mine, peer = (count / ROUNDS / SECONDS for count in answered)
-    print(f"Calls a second: {mine:,.0f}, mcpd {peer:,.0f} ({mine / peer:.2f})")
-    print(f"Calls outside the search index 10 s later: {behind:,} of {answered[0]:,}")
+    assert figures["calls"] == answered
+    print(f"Calls a second: {mine:,.0f}, mcpd at its best {peer:,} ({mine / peer:.2f})")
+    print(f"Calls outside the search index 10 s later: {behind:,} of {answered:,}")
 
     for client in theirs + ours[10:]:
-        client.close()
+        client.process.terminate()
     for client in ours[:10]:
         for size in (1_000_000, 4_000_000):
             client.call("echo", {"text": varied_text(size)})

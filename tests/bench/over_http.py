@@ -53,8 +53,9 @@ class HttpClient(Caller):
 def measure(machine: Machine) -> None:
     def start(*command: str) -> subprocess.Popen[bytes]:
         env = {**machine.env, "WITNESS": "/dev/null"}
-        pipe = subprocess.PIPE
-        process = started.enter_context(subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe))
+        pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+        process = subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, stderr=quiet)
+        started.enter_context(process)
         started.callback(process.terminate)
         return process
 
@@ -72,7 +73,8 @@ def measure(machine: Machine) -> None:
         print("The endpoint, over a direct call on stdio:\n")
         ours = HttpClient(f"{endpoint}/servers/fx/mcp", Authorization=token)
         theirs = HttpClient(f"http://127.0.0.1:{port}/mcp")
-        compare(Client(machine, *SERVER), ours, ("supergateway", theirs), SIZES)
+        # supergateway refuses a request of more than 100 KB.
+        compare(Client(machine, *SERVER), ours, ("supergateway", theirs), SIZES[:2])
 
         remote = start(sys.executable, str(BENCH.parent / "fixtures/remote_server.py"))
         assert remote.stdout

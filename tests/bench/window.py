@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import time
+import urllib.error
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,7 +42,10 @@ class Window:
 
     def post(self, path: str, body: object) -> Any:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        return json.load(direct.open(self.url + path, json.dumps(body).encode()))["value"]
+        try:
+            return json.load(direct.open(self.url + path, json.dumps(body).encode()))["value"]
+        except urllib.error.HTTPError as refusal:
+            raise RuntimeError(refusal.read()) from None
 
     def close(self) -> None:
         """As its close button would. The app runs on."""

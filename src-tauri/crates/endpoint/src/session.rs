@@ -181,6 +181,7 @@ impl Router {
                 json::pick(meta, ["progressToken", "io.modelcontextprotocol/logLevel"]);
             let takes_others = !cancel_if_dropped || level.is_some();
             self.last_id += 1;
+            let has_token = token.is_some();
             let open = Open {
                 id,
                 progress_token: token.map(|token| token.get().into()),
@@ -190,7 +191,10 @@ impl Router {
             };
             self.open.insert(self.last_id, open);
             let ours = self.last_id.to_string();
-            text = with(with(text, &["id"], &ours), &["params", "_meta", "progressToken"], &ours);
+            text = with(text, &["id"], &ours);
+            if has_token {
+                text = with(text, &["params", "_meta", "progressToken"], &ours);
+            }
         } else if message.is("notifications/cancelled")
             && let Some(id) = json::at(message.params, &["requestId"])
             && self.last_id > 0

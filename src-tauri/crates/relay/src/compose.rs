@@ -55,7 +55,10 @@ pub fn read_error(error: Option<&RawValue>) -> Error {
 
 /// Valid JSON has line breaks only between its tokens.
 pub fn line(json: &str) -> Bytes {
-    (json.trim().replace(['\n', '\r'], " ") + "\n").into()
+    let json = json.trim().as_bytes();
+    let mut line = [json, b"\n"].concat();
+    memchr::memchr2_iter(b'\n', b'\r', json).for_each(|at| line[at] = b' ');
+    line.into()
 }
 
 pub(crate) fn batch(messages: &[Bytes]) -> Bytes {

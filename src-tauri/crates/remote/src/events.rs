@@ -29,7 +29,7 @@ fn too_large() -> Error {
 pub async fn whole(mut response: Response) -> Result<String> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(|error| http::explain(&error))? {
-        body.extend(chunk);
+        body.extend_from_slice(&chunk);
         if body.len() > MESSAGE_BYTES {
             return Err(too_large());
         }
