@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import json
+import signal
 import time
+from functools import partial
 from typing import Any
 
 from harness import ROUNDS, SERVER, Client, Machine, compare, medians
@@ -11,8 +14,25 @@ SIZES = [(100, 300), (32_000, 60), (1_000_000, 8)]
 
 
 class Mcpd(Client):
+    """It sometimes stops answering, and is then replaced."""
+
+    def __init__(self, machine: Machine, *command: str) -> None:
+        self.restart = partial(super().__init__, machine, *command)
+        self.restart()
+
     def call(self, tool: str, arguments: dict[str, Any]) -> tuple[float, Any]:
-        return super().call("use_tool", {"tool_name": f"fx__{tool}", "arguments": arguments})
+        # A signal, since a thread to watch each call would slow it.
+        usual = signal.signal(signal.SIGALRM, lambda *_: self.process.kill())
+        left = signal.alarm(2)
+        try:
+            return super().call("use_tool", {"tool_name": f"fx__{tool}", "arguments": arguments})
+        except json.JSONDecodeError:
+            pass
+        finally:
+            signal.signal(signal.SIGALRM, usual)
+            signal.alarm(left)
+        self.restart()
+        return self.call(tool, arguments)
 
 
 def measure(machine: Machine) -> None:
