@@ -3,6 +3,7 @@
 pub const MIB: usize = 1024 * 1024;
 
 pub const MESSAGE_BYTES: usize = 64 * MIB;
+pub const BATCH_MESSAGES: usize = 10_000;
 /// Per connection and direction. Replies and notifications still pass at the limit.
 pub const OPEN_REQUESTS: usize = 1024;
 pub const CONNECTIONS: usize = 256;

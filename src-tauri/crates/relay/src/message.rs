@@ -1,3 +1,5 @@
+use api::limits::BATCH_MESSAGES;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::json;
@@ -35,7 +37,15 @@ impl<'a> Message<'a> {
         })
     }
 
+    /// Counting takes no memory, and reading 64 MiB of `{},` would take gigabytes.
+    pub(crate) fn is_oversized_batch(text: &str) -> bool {
+        serde_json::from_str::<Vec<IgnoredAny>>(text).is_ok_and(|all| all.len() > BATCH_MESSAGES)
+    }
+
     pub(crate) fn parse_batch(text: &'a str) -> Option<Vec<Self>> {
+        if Self::is_oversized_batch(text) {
+            return None;
+        }
         let elements: Vec<&RawValue> = serde_json::from_str(text).ok()?;
         let messages = elements.into_iter().map(|element| Self::parse(element.get()));
         messages.collect::<Option<Vec<_>>>().filter(|batch| !batch.is_empty())

@@ -224,6 +224,17 @@ fn a_key_may_hold_a_lone_surrogate_but_no_control_character() {
 }
 
 #[test]
+fn a_batch_past_the_limit_is_refused_whole() {
+    let mut rig = Rig::new();
+    let batch =
+        |count| json!(vec![json!({ "jsonrpc": "2.0", "method": "notifications/x" }); count]);
+    rig.client(batch(10_001));
+    rig.assert_error(Client, json!(null), "limit_exceeded");
+    rig.client(batch(10_000));
+    assert_eq!(rig.take(Server).len(), 1);
+}
+
+#[test]
 fn each_element_of_a_batch_is_judged() {
     let mut rig = Rig::new();
     let batch = format!("[{} , {}]", call(1), call(2));

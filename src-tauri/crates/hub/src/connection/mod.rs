@@ -36,6 +36,8 @@ const CLIENT_BACKLOG: usize = 8 * MIB;
 const DEAF_CLIENT_BACKLOG: usize = 2 * CLIENT_BACKLOG;
 /// Generous, because we only learn that a client has gone by reading on.
 const SERVER_BACKLOG: usize = 2 * MESSAGE_BYTES;
+/// Only refusals of its own lines can take it this far.
+const DEAF_SERVER_BACKLOG: usize = SERVER_BACKLOG + MESSAGE_BYTES + CLIENT_BACKLOG;
 /// Parsing and masking more than this would be felt by other connections on the same thread.
 const HEAVY_LINE: usize = 2 * MIB;
 
@@ -123,7 +125,8 @@ impl Running {
         let mut stopping = std::pin::pin!(hub.reached(Stage::Deaf));
         while self.supervise().await {
             let client_backlog = self.wires.client.outbox.backlog();
-            let client_keeps_up = client_backlog < CLIENT_BACKLOG;
+            let reads_server = client_backlog < CLIENT_BACKLOG
+                && self.wires.upstream.backlog() < DEAF_SERVER_BACKLOG;
             let reads_client = self.wires.upstream.backlog() < SERVER_BACKLOG
                 && client_backlog < DEAF_CLIENT_BACKLOG;
             let alarm = self
@@ -143,7 +146,7 @@ impl Running {
                     Activity::Written => {}
                     Activity::Ended | Activity::WriteFailed => return,
                 },
-                event = self.wires.upstream.next(client_keeps_up) => self.on_upstream(event).await,
+                event = self.wires.upstream.next(reads_server) => self.on_upstream(event).await,
                 _ = self.seat.orders.changed() => self.take_up_settings(),
                 () = async { sleep_until(alarm.unwrap_or_else(Instant::now)).await }, if alarm.is_some() => {}
                 () = &mut stopping => return,

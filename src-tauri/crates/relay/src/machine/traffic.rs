@@ -1,6 +1,6 @@
 //! Lines as they come: whole, in a batch, damaged or too large.
 
-use api::limits::{MESSAGE_BYTES, MIB};
+use api::limits::{BATCH_MESSAGES, MESSAGE_BYTES, MIB};
 use api::{Code, Error};
 use bytes::Bytes;
 
@@ -29,6 +29,11 @@ impl Relay {
             }
         } else if let Some(batch) = text.and_then(Message::parse_batch) {
             self.receive_batch(from, &batch, &line, port);
+        } else if text.is_some_and(Message::is_oversized_batch) {
+            let cause =
+                format!("The {} sent a batch of more than {BATCH_MESSAGES} messages.", from.name());
+            let error = Error::new(Code::LimitExceeded, cause, "Send fewer at a time.");
+            port.send(from, compose::error_reply("null", &error));
         } else if !line.trim_ascii().is_empty() {
             let error = Error::new(
                 Code::InvalidMessage,
