@@ -7,24 +7,23 @@ import time
 from pathlib import Path
 
 from harness import SERVER, Client, Machine, descendants, medians, private_megabytes
-from window import FIRST_ROWS, opened
+from window import opened
 
 IDLE_SECONDS = 10
 
 
 def wakeups(pids: list[int]) -> dict[Path, int]:
-    """By thread."""
+    """How often each thread has left a core, asleep or not."""
     files = [it for pid in pids for it in Path(f"/proc/{pid}/task").glob("*/status")]
-    return {
-        it: int(it.read_text().split("\nvoluntary_ctxt_switches:")[1].split()[0]) for it in files
-    }
+    count = re.compile(r"ctxt_switches:\s+(\d+)")
+    return {it: sum(map(int, count.findall(it.read_text()))) for it in files}
 
 
 def idle(machine: Machine, program: str, pid: int) -> tuple[float, int]:
     """The megabytes of the app and its helpers, and how often it and the hub wake."""
     [app] = [it for it in descendants(pid) if Path(f"/proc/{it}/exe").resolve().name == program]
     time.sleep(2 * IDLE_SECONDS)
-    sleepers = [app, machine.hub_pid()] if program == "mcp-tray-app" else [app]
+    sleepers = [app, *descendants(app)] + [machine.hub_pid()] * (program == "mcp-tray-app")
     before = wakeups(sleepers)
     time.sleep(IDLE_SECONDS)
     woken = sum(count - before.get(thread, 0) for thread, count in wakeups(sleepers).items())
@@ -47,7 +46,7 @@ def measure(machine: Machine) -> None:
     for command in ("list", "log"):
         print(f"`{command}`: {took[command]:.2f} ms ({took[command] / took['--version']:.2f})")
 
-    apps = {"mcp-tray-app": FIRST_ROWS, "examples/bare": "true"}
+    apps = {"mcp-tray-app": "find('[role=option]')", "examples/bare": "true"}
     launches: dict[str, list[float]] = {program: [] for program in apps}
     for _ in range(7):
         for program, ready in apps.items():

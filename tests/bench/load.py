@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import selectors
 import sqlite3
 import time
@@ -32,7 +33,7 @@ def drive(clients: list[Client], calls: list[dict[str, object]]) -> list[float]:
         send(client)
     while selector.get_map() and time.perf_counter() < end + 2:
         for key, _ in selector.select(timeout=1):
-            reply = key.data.process.stdout.readline()
+            reply = os.read(key.fd, 65536)
             if b'"id"' not in reply:
                 continue
             assert b'"result"' in reply, reply

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import http.client
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -51,8 +52,8 @@ class HttpClient(Caller):
 
 
 def measure(machine: Machine) -> None:
-    def start(*command: str) -> subprocess.Popen[bytes]:
-        env = {**machine.env, "WITNESS": "/dev/null"}
+    def start(*command: str, **variables: str) -> subprocess.Popen[bytes]:
+        env = {**machine.env, **variables}
         pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
         process = subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, stderr=quiet)
         started.enter_context(process)
@@ -76,7 +77,9 @@ def measure(machine: Machine) -> None:
         # supergateway refuses a request of more than 100 KB.
         compare(Client(machine, *SERVER), ours, ("supergateway", theirs), SIZES[:2])
 
-        remote = start(sys.executable, str(BENCH.parent / "fixtures/remote_server.py"))
+        remote = start(
+            sys.executable, str(BENCH.parent / "fixtures/remote_server.py"), WITNESS=os.devnull
+        )
         assert remote.stdout
         url = remote.stdout.readline().decode().strip()
         machine.run(machine.program, "add", "far", "--url", url)

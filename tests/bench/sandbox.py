@@ -57,6 +57,7 @@ def measure(machine: Machine) -> None:
                 began = time.perf_counter()
                 printed.append(machine.run(programs[language], str(script)))
                 samples["fresh"].append((time.perf_counter() - began) * 1000)
+                time.sleep(pause)
                 peer.stdin.write(f"{programs[language]} {script}\n".encode())
                 peer.stdin.flush()
                 took, theirs = json.loads(peer.stdout.readline())

@@ -37,6 +37,7 @@ impl HubClient {
         })?;
         // The hub bounds what it sends, and a reply may hold two whole messages.
         link.lines.set_limit(usize::MAX);
+        link.lines.drop_unfinished();
         let hello = Hello { caller: self.caller.clone(), request };
         link.send(&hello).await.map_err(|_| hub_lost())?;
         let mut replies = Replies { link, reply: PhantomData };

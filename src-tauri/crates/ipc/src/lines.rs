@@ -25,15 +25,28 @@ pub struct Lines {
     /// The start of the oversized line that is being skipped.
     skipping: Option<Vec<u8>>,
     limit: usize,
+    needs_newline: bool,
 }
 
 impl Lines {
     pub fn new(reader: Reader) -> Self {
-        Self { reader, buffer: BytesMut::new(), scanned: 0, skipping: None, limit: MESSAGE_BYTES }
+        Self {
+            reader,
+            buffer: BytesMut::new(),
+            scanned: 0,
+            skipping: None,
+            limit: MESSAGE_BYTES,
+            needs_newline: false,
+        }
     }
 
     pub fn set_limit(&mut self, bytes: usize) {
         self.limit = bytes;
+    }
+
+    /// For a sender that ends every line, so that one without an end was cut by its death.
+    pub fn drop_unfinished(&mut self) {
+        self.needs_newline = true;
     }
 
     /// The next line, or `None` once the stream has ended or failed. Safe to cancel.
@@ -46,7 +59,7 @@ impl Lines {
                 self.buffer.reserve(READ_SIZE.max(self.buffer.len()));
             }
             if !matches!(self.reader.read_buf(&mut self.buffer).await, Ok(1..)) {
-                if self.buffer.is_empty() {
+                if self.buffer.is_empty() || self.needs_newline {
                     return None;
                 }
                 self.buffer.extend_from_slice(b"\n");
@@ -117,6 +130,16 @@ mod tests {
         assert_eq!(
             read_all(b"a\r\nb".to_vec(), 64),
             [Line::Whole("a\r\n".into()), Line::Whole("b\n".into())]
+        );
+    }
+
+    #[tokio::test]
+    async fn a_line_that_was_cut_can_be_dropped() {
+        let mut lines = Lines::new(Box::new(&b"a\nb"[..]));
+        lines.drop_unfinished();
+        assert_eq!(
+            [lines.next().await, lines.next().await],
+            [Some(Line::Whole("a\n".into())), None]
         );
     }
 

@@ -12,7 +12,9 @@ pub async fn watch(hub: &Hub, caller: &Caller, mut link: Link) {
     loop {
         // A client may have got its folder since, which only then can be watched.
         if matches!(event, Event::Everything | Event::Clients) {
-            let all = Instance::all(&caller.env).into_iter().map(|it| it.file);
+            let all = Instance::all(&caller.env)
+                .into_iter()
+                .flat_map(|it| [files::link_target(&it.file), it.file]);
             let files = Vec::from_iter(all.filter(|it| it.parent().is_some_and(|it| it.is_dir())));
             if files != watched {
                 let announce = hub.events.clone();

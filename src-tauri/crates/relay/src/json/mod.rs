@@ -77,8 +77,8 @@ pub fn at<'a>(object: Option<&'a RawValue>, path: &[&'static str]) -> Option<&'a
 /// An object's keys and values, in the order in which they were written.
 pub fn entries(object: &RawValue) -> Option<Vec<(String, &RawValue)>> {
     let mut entries = Vec::new();
-    scan::members(object.get(), |key, value| entries.push((key, value)))?;
-    entries.into_iter().map(|(key, value)| Some((serde_json::from_str(key).ok()?, value))).collect()
+    scan::members(object.get(), |key, value| entries.push((text_of(key).into(), value)))?;
+    Some(entries)
 }
 
 /// An array's items. Anything else has none.
@@ -105,4 +105,10 @@ pub fn replace_all(json: &str, edits: &[(&RawValue, impl AsRef<str>)]) -> String
     }
     pieces.push(&json[copied..]);
     pieces.concat()
+}
+
+#[test]
+fn a_lone_surrogate_in_one_key_hides_no_other() {
+    let object = serde_json::from_str(r#"{"\ud800":1,"t\u006fols":2}"#).unwrap();
+    assert_eq!(entries(object).unwrap()[1].0, "tools");
 }
