@@ -46,6 +46,21 @@ fn a_crash_fails_the_calls_in_flight_and_the_server_comes_back_with_its_session(
 }
 
 #[test]
+fn long_lines_which_connect_sends_before_parsing_are_answered_once() {
+    let world = World::bare().with_fixture();
+    let (mut peer, text) = (world.connect("fx"), "long ".repeat(100_000));
+    assert_eq!(peer.call("echo", json!({ "text": text }))["content"][0]["text"], text);
+    let hanging = peer.begin_call("hang", json!({ "text": text }));
+    until("the server to see it", || world.witnessed().contains("hang"));
+    kill(world.hub_pid());
+    let next: serde_json::Value = serde_json::from_str(&peer.line()).unwrap();
+    assert_eq!(
+        (&next["id"], &next["error"]["data"]["code"]),
+        (&json!(hanging), &json!("hub_lost"))
+    );
+}
+
+#[test]
 fn connect_outlives_a_killed_hub_and_the_next_hub_clears_up() {
     let world = World::bare().with_fixture();
     let mut peer = world.connect("fx");
