@@ -63,6 +63,7 @@ fn a_remote_entry_waits_for_a_sign_in_which_a_second_client_shares() {
     window.press("Clients");
     window.press("Sign in…");
     until("the entry", || entries(&files[0])["wiki"]["args"][1] == "wiki");
+    window.shows("[aria-label=Cursor]", "Answers");
     window.click("//*[@aria-label='Claude Code']//button[.='Install']");
     window.shows("[aria-label='Claude Code']", "Answers");
     assert_eq!(entries(&files[1])["wiki"]["args"][1], "wiki");

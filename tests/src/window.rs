@@ -93,9 +93,22 @@ impl Window {
         ));
     }
 
+    /// Tries again if the page moved the element from under the pointer.
     #[track_caller]
     pub fn click(&self, xpath: &str) {
-        self.act(xpath, "click", json!({}));
+        let watch = format!(
+            "window.wasMissed = false;
+            addEventListener('pointerdown', ({{ target, button }}) => {{
+                const wanted = document.evaluate({}, document).iterateNext();
+                window.wasMissed = button === 0 && !wanted?.contains(target);
+            }}, {{ capture: true, once: true }})",
+            json!(xpath)
+        );
+        until(xpath, || {
+            self.script(&watch);
+            self.act(xpath, "click", json!({}));
+            self.script("return window.wasMissed") != true
+        });
     }
 
     #[track_caller]

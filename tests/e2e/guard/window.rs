@@ -45,6 +45,7 @@ fn a_rule_is_made_from_a_row_and_a_held_call_is_approved() {
     until("the page to settle", || window.text(".diff").is_empty());
     window.press("Read-only");
     window.click("//li[@aria-label='write']//button[@aria-label='Remove the rule']");
+    window.shows("[aria-label=Draft]", "past calls");
     window.press("Apply");
     window.shows("li[aria-label=write]", "By the read-only preset.");
     window.click("//label[.='Check arguments']");
