@@ -15,7 +15,7 @@ export function Tabs<T>({ label, choices, value, onChange }: Props<T>): ReactEle
     <div className="row tabs" role="group" aria-label={label}>
       {choices.map(([choice, name]) => (
         <button
-          key={name}
+          key={String(choice)}
           className="quiet"
           aria-pressed={choice === value}
           onClick={() => onChange(choice)}
