@@ -4,10 +4,11 @@ import { CircleAlert, CircleCheck, CircleDashed, CircleEllipsis, CircleX } from 
 import { type ReactElement, useState } from "react";
 
 import { Notice, Problem } from "../components/Notice";
+import { SignInNotice } from "../components/SignInNotice";
 import { type Look, Status } from "../components/Status";
 import { Text } from "../components/Text";
 import type { ClientInfo, ClientState } from "../hub/types";
-import { fromHub, rich, t } from "../language";
+import { fromHub, t } from "../language";
 import { Entries } from "./Entries";
 import { cancel, perform, previewUninstall, type Progress, useProgress } from "./progress";
 
@@ -148,15 +149,7 @@ function Report({ client: { name, state, awaited }, progress }: Props): ReactEle
       </Notice>
     );
   }
-  if (progress?.step === "signing in") {
-    return (
-      <Notice>
-        {rich("Go on in your browser. If none has opened, go to {page}", {
-          page: <code>{progress.page}</code>,
-        })}
-      </Notice>
-    );
-  }
+  if (progress?.step === "signing in") return <SignInNotice page={progress.page} />;
   const say = (look: Look): ReactElement => (
     <p role="status">
       <Status look={look} />

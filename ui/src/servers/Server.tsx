@@ -10,7 +10,8 @@ import {
 import { type ReactElement, useState } from "react";
 
 import { age, clientName, commandLine } from "../components/format";
-import { Notice, Problem } from "../components/Notice";
+import { Problem } from "../components/Notice";
+import { SignInNotice } from "../components/SignInNotice";
 import { type Look, Status } from "../components/Status";
 import { Text } from "../components/Text";
 import { ask } from "../hub/client";
@@ -128,15 +129,7 @@ export function Server({ server, now, onShowCalls, onChanged }: Props): ReactEle
         {state !== "stopped" && server.clients.length > 0 && control(t("Restart"), "restart")}
         {state === "stopped" ? control(t("Start"), "start") : control(t("Stop"), "stop")}
       </div>
-      {signInPage ? (
-        <Notice>
-          {rich("Go on in your browser. If none has opened, go to {page}", {
-            page: <code>{signInPage}</code>,
-          })}
-        </Notice>
-      ) : (
-        problem && <Problem error={problem} />
-      )}
+      {signInPage ? <SignInNotice page={signInPage} /> : problem && <Problem error={problem} />}
       {isEditing && <Edit server={server} onChanged={onChanged} />}
       {showsLog && <Log server={server} />}
     </section>
