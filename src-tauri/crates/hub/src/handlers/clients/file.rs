@@ -120,11 +120,10 @@ impl<'a> ClientFile<'a> {
         if !dry_run && plan.text.is_some() {
             self.may_write()?;
             plan = self.plan_with_keyring(&servers, |plan| {
-                let tokens = plan.imports.iter().flat_map(|import| import.tokens.clone());
-                self.hub
-                    .keyring
-                    .probe()
-                    .and_then(|()| self.hub.keyring.write(&Vec::from_iter(tokens)))
+                let (keyring, imports) = (&self.hub.keyring, plan.imports.iter());
+                let tokens = Vec::from_iter(imports.flat_map(|import| import.tokens.clone()));
+                // Writing nothing succeeds even with no keyring.
+                if tokens.is_empty() { keyring.probe() } else { keyring.write(&tokens) }
             })?;
             backup = self.back_up()?;
         }
