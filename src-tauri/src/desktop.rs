@@ -59,13 +59,24 @@ pub fn show_in_dock(app: &AppHandle, shown: bool) {
 #[cfg(not(target_os = "macos"))]
 pub fn show_in_dock(_: &AppHandle, _: bool) {}
 
-/// With NVIDIA's driver, WebKitGTK's DMA-BUF renderer paints nothing. Call it before any thread starts.
+/// With NVIDIA's driver, WebKitGTK's GPU renderer paints nothing. With no GPU it would emulate one,
+/// which is far slower than painting directly. Call this before any thread starts.
+#[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-pub fn avoid_blank_window() {
+pub fn choose_renderer() {
+    let has_gpu = std::fs::read_dir("/dev/dri").is_ok_and(|devices| {
+        devices.flatten().any(|it| it.file_name().to_string_lossy().starts_with("renderD"))
+    });
+    if has_gpu && !Path::new("/sys/module/nvidia").exists() {
+        return;
+    }
     const SWITCH: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
-    if Path::new("/sys/module/nvidia").exists() && std::env::var_os(SWITCH).is_none() {
+    if std::env::var_os(SWITCH).is_none() {
         // SAFETY: there is no other thread yet that could read the environment.
-        unsafe { std::env::set_var(SWITCH, "1") }
+        unsafe {
+            std::env::set_var(SWITCH, "1");
+            std::env::set_var("GDK_GL", "disable");
+        }
     }
 }
 

@@ -16,7 +16,8 @@ use tauri::{Manager, RunEvent};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // First, so that servers do not inherit what is set for the window.
     let hub = hub::Hub::new();
-    desktop::avoid_blank_window();
+    #[cfg(target_os = "linux")]
+    desktop::choose_renderer();
     #[allow(unused_mut, reason = "only macOS changes it")]
     let mut app = tauri::Builder::default()
         .plugin(tauri_plugin_single_instance::init(|app, arguments, _| {
