@@ -1,4 +1,7 @@
 import react from "@vitejs/plugin-react";
 import { defineConfig } from "vite";
 
-export default defineConfig({ plugins: [react()], build: { target: "safari16" } });
+export default defineConfig({
+  plugins: [react()],
+  build: { target: "safari16", cssCodeSplit: false },
+});

@@ -5,6 +5,7 @@ use std::sync::Once;
 use api::CallId;
 use parking_lot::Mutex;
 use tauri::plugin::TauriPlugin;
+use tauri::webview::PageLoadEvent;
 use tauri::{
     AppHandle, Emitter, Manager, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent, Wry,
 };
@@ -73,7 +74,7 @@ fn raise_or_create(app: &AppHandle) -> tauri::Result<()> {
     let latest = app.get_webview_window(&format!("main-{made}"));
     if let Some(window) = latest.filter(|window| window.is_visible().is_ok()) {
         window.emit("raised", ())?;
-        return window.unminimize().and_then(|()| window.set_focus());
+        return window.show().and(window.unminimize()).and_then(|()| window.set_focus());
     }
     *made += 1;
     desktop::show_in_dock(app, true);
@@ -82,6 +83,13 @@ fn raise_or_create(app: &AppHandle) -> tauri::Result<()> {
         .initialization_script(format!("window.LANGUAGE = {:?};", crate::language::tag()))
         .inner_size(1180.0, 740.0)
         .min_inner_size(760.0, 460.0)
+        // Shown sooner, it flashes blank, and WebKitGTK may stall 500 ms waiting for a first paint.
+        .visible(false)
+        .on_page_load(|window, page| {
+            if page.event() == PageLoadEvent::Finished {
+                let _ = window.show().and_then(|()| window.set_focus());
+            }
+        })
         .build()
-        .and_then(|window| window.set_focus())
+        .map(drop)
 }

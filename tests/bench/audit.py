@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 import statistics
 import subprocess
-import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -36,12 +34,6 @@ return until(() => /^([\\d,]+) calls, \\1 failed/.test(find(".timeline").innerTe
 OVERVIEW_IN_WINDOW = "press('Overview'); return until(() => find('.figures'));"
 
 
-def timed(machine: Machine, *command: str) -> float:
-    began = time.perf_counter()
-    subprocess.run(command, env=machine.env, capture_output=True)
-    return (time.perf_counter() - began) * 1000
-
-
 def fill(machine: Machine, calls: int) -> Path:
     log = Path(machine.env["HOME"], ".mcp-tray/audit.db")
     log.parent.mkdir()
@@ -53,8 +45,8 @@ def fill(machine: Machine, calls: int) -> Path:
 
 def export(machine: Machine) -> Path:
     file = Path(machine.env["HOME"], "calls.jsonl")
-    took = timed(machine, machine.program, "export", "--format", "jsonl", "--output", str(file))
-    hub = json.loads(machine.run(machine.program, "hub", "status", "--json"))["pid"]
+    took = machine.timed(machine.program, "export", "--format", "jsonl", "--output", str(file))
+    hub = machine.hub_pid()
     peak = int(Path(f"/proc/{hub}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
     print(f"Export: {file.stat().st_size / 1e6:,.0f} MB in {took / 1000:.1f} s,", end=" ")
     print(f"with the hub's peak at {peak:.1f} MB")
@@ -68,7 +60,7 @@ def compare_sizes(machines: list[Machine]) -> None:
         for index, machine in enumerate(machines):
             for command in commands:
                 name = f"`{' '.join(command).strip()}`"
-                samples[name][index].append(timed(machine, machine.program, *command))
+                samples[name][index].append(machine.timed(machine.program, *command))
             if round % 2 == 0:
                 with opened(machine) as (window, took):
                     samples["Opening the window"][index].append(took)
@@ -86,7 +78,7 @@ def compare_with_grep(machine: Machine, lines: Path) -> None:
         commands = [(machine.program, "log", word, "--json"), ("grep", "-F", word, str(lines))]
         ours, theirs = (subprocess.run(it, env=machine.env, capture_output=True) for it in commands)
         assert ours.stdout == theirs.stdout
-        rounds = [[timed(machine, *command) for command in commands] for _ in range(5)]
+        rounds = [[machine.timed(*command) for command in commands] for _ in range(5)]
         log, grep = map(statistics.median, zip(*rounds))
         print(f"| `{word}` | {log:.1f} | {grep:.0f} | {grep / log:.0f} |")
 
@@ -99,4 +91,4 @@ def measure(large: Machine) -> None:
         os.sync()
         compare_sizes([small, large])
     compare_with_grep(large, lines)
-    print(f"\n`verify`: {timed(large, large.program, 'verify') / 1000:.1f} s")
+    print(f"\n`verify`: {large.timed(large.program, 'verify') / 1000:.1f} s")

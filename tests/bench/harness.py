@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +20,13 @@ from typing import Any
 BENCH = Path(__file__).resolve().parent
 SERVER = [sys.executable, str(BENCH.parent / "fixtures/server.py")]
 ROUNDS = 10
+
+
+def timed(work: Callable[[], object]) -> float:
+    """In milliseconds."""
+    began = time.perf_counter()
+    work()
+    return (time.perf_counter() - began) * 1000
 
 
 @dataclass
@@ -34,6 +41,9 @@ class Machine:
     def run(self, *command: str) -> str:
         done = subprocess.run(command, env=self.env, check=True, capture_output=True, text=True)
         return done.stdout
+
+    def timed(self, *command: str) -> float:
+        return timed(lambda: subprocess.run(command, env=self.env, capture_output=True))
 
     def hub_pid(self) -> int:
         return int(json.loads(self.run(self.program, "hub", "status", "--json"))["pid"])

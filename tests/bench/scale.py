@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness import SERVER, Client, Machine, scratch_machine
+from harness import SERVER, Client, Machine, scratch_machine, timed
 from window import opened
 
 Timings = Iterator[tuple[str, float]]
@@ -27,12 +26,6 @@ await until(() => find("select option:nth-child(2)"));
 find("select").value = "many";
 find("select").dispatchEvent(new Event("change", { bubbles: true }));
 """
-
-
-def timed(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return (time.perf_counter() - began) * 1000
 
 
 def commands(machine: Machine, *lines: str) -> Timings:

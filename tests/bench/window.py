@@ -63,32 +63,36 @@ class Window:
 
 
 @contextmanager
+def on_a_desktop(machine: Machine, *command: str, **env: str) -> Iterator[tuple[int, str]]:
+    """Runs a program with a screen and a session bus of its own. Gives its pid and the display."""
+    quiet = subprocess.DEVNULL
+    xvfb = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"]
+    screen = subprocess.Popen(xvfb, stdout=subprocess.PIPE, stderr=quiet, text=True)
+    assert screen.stdout
+    display = ":" + screen.stdout.readline().strip()
+    env = {**machine.env, **env, "NO_AT_BRIDGE": "1", "DISPLAY": display}
+    program = subprocess.Popen(
+        ["dbus-run-session", *command], env=env, stdout=quiet, stderr=quiet, start_new_session=True
+    )
+    try:
+        yield program.pid, display
+    finally:
+        os.killpg(program.pid, signal.SIGTERM)
+        program.wait()
+        screen.terminate()
+        screen.communicate()
+
+
+@contextmanager
 def opened(
     machine: Machine, program: str = "mcp-tray-app", ready: str = FIRST_ROWS
 ) -> Iterator[tuple[Window, float]]:
     """The window, and the milliseconds from launching the app until `ready` holds."""
     port = free_port()
-    quiet = subprocess.DEVNULL
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp"]
-    screen = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=quiet, text=True)
-    assert screen.stdout
-    display = ":" + screen.stdout.readline().strip()
-    command = ["dbus-run-session", "WebKitWebDriver", f"--port={port}"]
-    env = {
-        **machine.env,
-        "TAURI_WEBVIEW_AUTOMATION": "true",
-        "NO_AT_BRIDGE": "1",
-        "DISPLAY": display,
-    }
-    driver = subprocess.Popen(command, env=env, stdout=quiet, stderr=quiet, start_new_session=True)
-    try:
+    driver = ("WebKitWebDriver", f"--port={port}")
+    with on_a_desktop(machine, *driver, TAURI_WEBVIEW_AUTOMATION="true") as (pid, display):
         wait_for_port(port)
         began = time.perf_counter()
-        window = Window(str(machine.target / "release" / program), port, driver.pid, display)
+        window = Window(str(machine.target / "release" / program), port, pid, display)
         window.run(f"await until(() => {ready})")
         yield window, (time.perf_counter() - began) * 1000
-    finally:
-        os.killpg(driver.pid, signal.SIGTERM)
-        driver.wait()
-        screen.terminate()
-        screen.communicate()

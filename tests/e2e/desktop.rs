@@ -59,9 +59,9 @@ fn every_setting_has_its_row() {
 #[test]
 fn with_no_tray_host_a_closed_window_is_told_of_and_comes_back_at_its_size() {
     let world = World::with_keyring();
-    let notices = world.bus.as_ref().unwrap().notifications();
+    let notices = world.bus().notifications();
     let window = Window::open(&world);
-    let tray = Tray::find(world.bus.as_ref().unwrap());
+    let tray = Tray::find(world.bus());
     window.resize([900, 600]);
     until("the new size", || {
         window.script("return [innerWidth, innerHeight]") == json!([900, 600])
@@ -86,7 +86,7 @@ fn the_window_and_the_tray_follow_the_system_into_chinese() {
     let mut world = World::with_keyring();
     world.env.push(("LANG".into(), "zh_CN.UTF-8".into()));
     let window = Window::open(&world);
-    Tray::find(world.bus.as_ref().unwrap()).shows("暂无调用");
+    Tray::find(world.bus()).shows("暂无调用");
     window.press("运行示例调用");
     window.shows("main", "5050");
     assert_eq!(window.script("return document.documentElement.lang"), "zh-CN");

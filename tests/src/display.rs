@@ -1,7 +1,9 @@
 use std::process::{Command, Stdio};
 
 use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{self, AtomEnum, ConnectionExt, MapState};
+use x11rb::protocol::xproto::{
+    self, AtomEnum, ConfigureWindowAux as Geometry, ConnectionExt, MapState,
+};
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
@@ -43,13 +45,17 @@ impl Display {
     }
 
     pub fn resize(&self, title: &str, [width, height]: [u16; 2]) {
-        let size =
-            xproto::ConfigureWindowAux::new().width(u32::from(width)).height(u32::from(height));
-        self.x
-            .configure_window(eventually(title, || self.find(title)), &size)
-            .unwrap()
-            .check()
-            .unwrap();
+        self.configure(title, Geometry::new().width(u32::from(width)).height(u32::from(height)));
+    }
+
+    /// As a window manager does with a new window. Only then does GTK report its size.
+    pub fn place(&self, title: &str) {
+        self.configure(title, Geometry::new().x(20).y(20));
+    }
+
+    fn configure(&self, title: &str, geometry: Geometry) {
+        let window = eventually(title, || self.find(title));
+        self.x.configure_window(window, &geometry).unwrap().check().unwrap();
     }
 
     /// Does what a window manager does for the close button.

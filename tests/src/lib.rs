@@ -13,6 +13,8 @@ mod world;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU16, Ordering};
 
 pub use bus::Bus;
 use patience::PATIENCE;
@@ -27,6 +29,14 @@ pub use world::{Ran, World};
 pub fn http() -> ureq::Agent {
     let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
     config.timeout_global(Some(PATIENCE)).build().into()
+}
+
+/// For a program that cannot choose its own. The kernel hands out none of these, so no other test
+/// is given it before the program has bound it.
+pub fn free_port() -> u16 {
+    static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| fastrand::u16(10_000..30_000).into());
+    let mut ports = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed));
+    ports.find(|&port| std::net::TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
 }
 
 pub fn is_alive(pid: u64) -> bool {

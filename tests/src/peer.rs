@@ -72,6 +72,13 @@ impl Peer {
         self.begin("tools/call", json!({ "name": tool, "arguments": arguments }))
     }
 
+    pub fn cancel(&mut self, id: u64) {
+        let params = json!({ "requestId": id });
+        self.send(
+            json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }),
+        );
+    }
+
     #[track_caller]
     pub fn reply(&mut self, id: u64) -> Value {
         self.first(|message| message["id"] == id && message["method"].is_null())

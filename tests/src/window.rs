@@ -20,7 +20,7 @@ pub struct Window {
 impl Window {
     pub fn open(world: &World) -> Self {
         let display = Display::start();
-        let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = crate::free_port();
         let mut driver = world.command("WebKitWebDriver");
         driver
             .arg(format!("--port={port}"))
@@ -51,6 +51,7 @@ impl Window {
         }
     }
 
+    /// Null if it throws, as it may while the page is not ready.
     pub fn script(&self, script: &str) -> Value {
         self.post("/execute/sync", json!({ "script": script, "args": [] })).unwrap_or_default()
     }
@@ -61,7 +62,7 @@ impl Window {
             "return [...document.querySelectorAll({})].map((e) => e.innerText).join('\\n')",
             json!(selector)
         );
-        self.script(&script).as_str().unwrap_or_default().to_owned()
+        eventually("the page", || self.script(&script).as_str().map(String::from))
     }
 
     #[track_caller]
@@ -225,6 +226,7 @@ impl Window {
                 .status
                 .success()
         );
+        self.display.place(TITLE);
     }
 }
 

@@ -44,6 +44,10 @@ impl World {
         world
     }
 
+    pub fn bus(&self) -> &Bus {
+        self.bus.as_ref().expect("a world with a keyring")
+    }
+
     /// With the fixture server saved as `fx`.
     pub fn with_fixture(self) -> Self {
         let witness = format!("WITNESS={}", self.witness_file().display());

@@ -2,13 +2,13 @@ import "./activity.css";
 
 import { useQuery } from "@tanstack/react-query";
 import { Inbox, SearchX } from "lucide-react";
-import { type ReactElement, useEffect, useMemo, useState } from "react";
+import { lazy, type ReactElement, useDeferredValue, useMemo, useState } from "react";
 
-import { CallPane } from "../call/CallPane";
 import { useMarkError } from "../call/marks";
 import { Empty } from "../components/Empty";
 import { Problem } from "../components/Notice";
 import { patternOf, Searched } from "../components/searched";
+import { useKey } from "../components/useKey";
 import { FilterBar } from "../filter/FilterBar";
 import { SavedFilters } from "../filter/SavedFilters";
 import { during, split } from "../filter/terms";
@@ -20,6 +20,8 @@ import { ExportButton } from "./ExportButton";
 import type { Filter } from "./feed";
 import { Timeline } from "./Timeline";
 import type { LiveCalls } from "./useCalls";
+
+const CallPane = lazy(() => import("../call/CallPane"));
 
 interface Props {
   calls: LiveCalls;
@@ -33,18 +35,13 @@ export function Activity({ calls, filter, onFilter, selected, onSelect }: Props)
   const { data: words } = useQuery(hubQuery("ListWords", { query: calls.filter.query }));
   const searched = useMemo(() => patternOf(words ?? []), [words]);
   const [exportError, setExportError] = useState<HubError>();
-  const markError = useMarkError();
+  const markError = useMarkError(selected);
   // A term that is still being typed is not a mistake yet.
   const isTyping = calls.error?.code === "invalid_input" && split(filter.query).draft !== "";
   const problem = (isTyping ? undefined : calls.error) ?? exportError ?? markError;
   const setQuery = (query: string): void => onFilter({ ...filter, query });
-  useEffect(() => {
-    const onKey = (event: KeyboardEvent): void => {
-      if (event.key === "Escape") onSelect(undefined);
-    };
-    window.addEventListener("keydown", onKey);
-    return () => window.removeEventListener("keydown", onKey);
-  }, [onSelect]);
+  const opened = useDeferredValue(selected);
+  useKey("Escape", () => onSelect(undefined));
 
   return (
     <Searched value={searched}>
@@ -69,7 +66,7 @@ export function Activity({ calls, filter, onFilter, selected, onSelect }: Props)
               <Problem error={problem} />
             </div>
           )}
-          {!problem && calls.rows?.length === 0 && (
+          {(isTyping || !calls.error) && calls.rows?.length === 0 && (
             <NoCalls onClear={calls.filter.query ? () => setQuery("") : undefined} />
           )}
           {(isTyping || !calls.error) && !!calls.rows?.length && (
@@ -89,7 +86,7 @@ export function Activity({ calls, filter, onFilter, selected, onSelect }: Props)
             </>
           )}
         </section>
-        {selected !== undefined && <CallPane id={selected} onClose={() => onSelect(undefined)} />}
+        {opened !== undefined && <CallPane id={opened} onClose={() => onSelect(undefined)} />}
       </div>
     </Searched>
   );

@@ -16,6 +16,8 @@ import { t } from "../language";
 import { CallCells, CallHeading } from "./CallCells";
 
 const ROW_HEIGHT = 28;
+/** Until the list has been measured: the window, less the toolbar, timeline and heading. */
+const likelyHeight = (): number => innerHeight - 160;
 const MOVES: Record<string, number> = {
   ArrowDown: 1,
   j: 1,
@@ -54,7 +56,10 @@ export function CallList({
     count: rows.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_HEIGHT,
-    overscan: 12,
+    overscan: 6,
+    // It opens at its end. Otherwise the top rows would be drawn first, unseen.
+    initialOffset: () => Math.max(0, rows.length * ROW_HEIGHT - likelyHeight()),
+    initialRect: { width: 0, height: likelyHeight() },
   });
 
   useLayoutEffect(() => {

@@ -4,18 +4,25 @@ import { Feed } from "./feed";
 
 function follow(log) {
   const seen = {};
-  const list = async ({ before, ids, limit }) =>
-    log
+  const list = async ({ before, ids, limit }) => {
+    const wanted = ids && new Set(ids);
+    return log
       .filter(
-        (row) => row.matches && row.id < (before ?? Infinity) && (ids?.includes(row.id) ?? true),
+        (row) => row.matches && row.id < (before ?? Infinity) && (wanted?.has(row.id) ?? true),
       )
       .slice(-limit)
       .map((row) => ({ ...row }));
+  };
   const feed = new Feed({ query: "", protocol: false }, list, (calls) =>
     Object.assign(seen, calls),
   );
   const shows = (ids) => vi.waitFor(() => expect(seen.rows?.map((row) => row.id)).toEqual(ids));
-  return { feed, seen, shows };
+  const hear = async (event) => {
+    const before = seen.rows;
+    feed.hear(event);
+    await vi.waitFor(() => expect(seen.rows).not.toBe(before));
+  };
+  return { feed, seen, shows, hear };
 }
 
 test("rows appear, update in place, and leave when they no longer match", async () => {
@@ -30,8 +37,9 @@ test("rows appear, update in place, and leave when they no longer match", async 
 
 test("a change to a row that is not loaded leaves no gap", async () => {
   const ids = Array.from({ length: 700 }, (_, index) => index + 1);
-  const { feed, seen, shows } = follow(ids.map((id) => ({ id, matches: true })));
-  feed.hear({ changed: "calls", ids: [5] });
+  const { feed, seen, shows, hear } = follow(ids.map((id) => ({ id, matches: true })));
+  await shows(ids.slice(200));
+  await hear({ changed: "calls", ids: [5] });
   await shows(ids.slice(200));
   feed.loadEarlier();
   await shows(ids);
@@ -40,16 +48,15 @@ test("a change to a row that is not loaded leaves no gap", async () => {
 
 test("a flood takes no row from someone who is reading, and following catches up", async () => {
   const log = [{ id: 1, matches: true }];
-  const { feed, seen, shows } = follow(log);
+  const { feed, seen, shows, hear } = follow(log);
   await shows([1]);
   feed.setFollowing(false);
   for (const length of [20_000, 5]) {
     const ids = Array.from({ length }, (_, index) => log.length + 1 + index);
     log.push(...ids.map((id) => ({ id, matches: true })));
-    const before = seen.rows;
-    feed.hear({ changed: "calls", ids });
-    await vi.waitFor(() => expect(seen.rows).not.toBe(before), 20_000);
+    await hear({ changed: "calls", ids });
   }
+  await hear({ changed: "everything" });
   expect([seen.rows[0].id, seen.rows.length]).toEqual([1, 20_001]);
   feed.setFollowing(true);
   await shows(log.slice(-500).map((row) => row.id));

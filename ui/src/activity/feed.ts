@@ -38,7 +38,12 @@ export class Feed {
   }
 
   hear(event: Event): void {
-    if (event.changed === "everything") this.wanted = "newest";
+    if (event.changed === "everything" && this.following) this.wanted = "newest";
+    else if (event.changed === "everything") {
+      this.calls.rows?.forEach(({ id }) => this.changed.add(id));
+      this.hasLater = true;
+      if (!this.calls.rows) this.wanted = "newest";
+    }
     if (event.changed === "calls") event.ids.forEach((id) => this.changed.add(id));
     void this.work();
   }

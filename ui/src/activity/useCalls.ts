@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useRef, useState } from "react";
+import { useCallback, useLayoutEffect, useRef, useState } from "react";
 
 import { ask, observe } from "../hub/client";
 import { type Calls, Feed, type Filter } from "./feed";
@@ -17,7 +17,8 @@ export function useCalls({ query, protocol }: Filter): LiveCalls {
     filter: { query, protocol },
   });
   const feed = useRef<Feed>(undefined);
-  useEffect(() => {
+  // Before the first paint, so that the hub works while the window draws.
+  useLayoutEffect(() => {
     const filter = { query, protocol };
     const current = new Feed(
       filter,

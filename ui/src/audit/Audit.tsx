@@ -12,7 +12,7 @@ import { Verdict } from "./Verdict";
 
 const SHOWN = 200;
 
-export function Audit(): ReactElement {
+export default function Audit(): ReactElement {
   const changes = useQuery(hubQuery("ListChanges", { limit: SHOWN }));
   const check = useMutation({ mutationFn: () => ask("VerifyLog", {}) });
   const problem = changes.error ?? check.error;

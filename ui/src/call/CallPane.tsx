@@ -15,7 +15,13 @@ import { Cards } from "./Cards";
 import { MarkNote } from "./MarkNote";
 import { toggleFlag, toggleReviewed } from "./marks";
 
-export function CallPane({ id, onClose }: { id: number; onClose: () => void }): ReactElement {
+export default function CallPane({
+  id,
+  onClose,
+}: {
+  id: number;
+  onClose: () => void;
+}): ReactElement {
   // The last call stays up while the next loads, so that cards keep their folds and do not flash.
   const { data: detail, error } = useQuery({
     ...hubQuery("GetCall", { id }),

@@ -1,5 +1,5 @@
 import { MutationObserver } from "@tanstack/react-query";
-import { useSyncExternalStore } from "react";
+import { useEffect, useSyncExternalStore } from "react";
 
 import { ask } from "../hub/client";
 import { queries } from "../hub/queries";
@@ -10,8 +10,13 @@ const marking = new MutationObserver(queries, {
   mutationFn: (request: Api["MarkCall"]["request"]) => ask("MarkCall", request),
 });
 
-export const useMarkError = (): HubError | null =>
-  useSyncExternalStore(marking.subscribe, () => marking.getCurrentResult().error);
+/** A failure shows until another call is selected. */
+export function useMarkError(selected: number | undefined): HubError | null {
+  useEffect(() => {
+    if (marking.getCurrentResult().isError) marking.reset();
+  }, [selected]);
+  return useSyncExternalStore(marking.subscribe, () => marking.getCurrentResult().error);
+}
 
 /** Without `flagged`, takes the mark off. Without `note`, keeps the one that is there. */
 export function setMark(id: number, flagged: boolean | null, note: string | null = null): void {

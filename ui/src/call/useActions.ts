@@ -37,7 +37,7 @@ export function useActions({ call, request, reply }: CallDetail): Action[][] {
   const rule = (label: string, action: "ask" | "deny"): Action => ({
     label,
     icon: Fence,
-    run: () => go.guard({ server, draft: [{ glob: subject, client: null, action }] }),
+    run: () => go.draftRule(server, { glob: subject, client: null, action }),
   });
   const flag = (): void => {
     toggleFlag(call);

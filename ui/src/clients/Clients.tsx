@@ -11,7 +11,7 @@ import { ClientCard } from "./ClientCard";
 import { Grid } from "./Grid";
 import { RemoveFromAll } from "./RemoveFromAll";
 
-export function Clients(): ReactElement {
+export default function Clients(): ReactElement {
   return (
     <Page
       title={t("Clients")}

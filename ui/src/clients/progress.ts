@@ -50,13 +50,14 @@ export async function previewUninstall(client: string): Promise<void> {
 
 /** Signs in to a remote server of the client's, and then routes its entry. */
 export async function signIn(client: string, server: string): Promise<void> {
+  let shown = progress.get(client);
   try {
-    const page = await ask("BeginSignIn", { server });
-    const waiting = set(client, { step: "signing in", page });
+    shown = set(client, { step: "signing in", page: await ask("BeginSignIn", { server }) });
     await ask("AwaitSignIn", { server });
-    if (progress.get(client) === waiting) await perform(client, "install");
+    if (progress.get(client) === shown) await perform(client, "install");
   } catch (thrown) {
-    set(client, { step: "failed", error: asHubError(thrown) });
+    // One that was cancelled fails minutes later.
+    if (progress.get(client) === shown) set(client, { step: "failed", error: asHubError(thrown) });
   }
 }
 

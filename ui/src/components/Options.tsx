@@ -7,7 +7,7 @@ import { type ReactElement, type ReactNode, useId } from "react";
 import { ask, pickFolder } from "../hub/client";
 import type { HubError } from "../hub/types";
 import { t } from "../language";
-import { readLines, readPairs, writePairs } from "./lines";
+import { readLines, readPairs, writeLines, writePairs } from "./lines";
 import { Problem } from "./Notice";
 import { Text } from "./Text";
 
@@ -136,7 +136,7 @@ function Area({
 }
 
 export const Lines = (props: Typed<string[]>): ReactElement => (
-  <Area {...props} value={props.value.join("\n")} read={readLines} />
+  <Area {...props} value={writeLines(props.value)} read={readLines} />
 );
 
 export const Pairs = (props: Typed<Record<string, string>>): ReactElement => (

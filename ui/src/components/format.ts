@@ -8,19 +8,16 @@ const CLIENT_NAMES = new Map([
   ["mcp-tray", "MCP Tray"],
 ]);
 
-const CLOCK = new Intl.DateTimeFormat(LOCALE, { timeStyle: "medium", hourCycle: "h23" });
-const DAY = new Intl.DateTimeFormat(LOCALE, {
-  month: "numeric",
-  day: "numeric",
-  hour: "2-digit",
-  minute: "2-digit",
-  hourCycle: "h23",
-});
-const WHEN = new Intl.DateTimeFormat(LOCALE, {
-  dateStyle: "medium",
-  timeStyle: "medium",
-  hourCycle: "h23",
-});
+/** A format takes milliseconds to make, so each waits for its first use. */
+function dates(options: Intl.DateTimeFormatOptions): (date: Date) => string {
+  let format: Intl.DateTimeFormat | undefined;
+  return (date) =>
+    (format ??= new Intl.DateTimeFormat(LOCALE, { ...options, hourCycle: "h23" })).format(date);
+}
+
+const clock = dates({ timeStyle: "medium" });
+const day = dates({ month: "numeric", day: "numeric", hour: "2-digit", minute: "2-digit" });
+const whole = dates({ dateStyle: "medium", timeStyle: "medium" });
 
 export const clientName = (name: string): string => CLIENT_NAMES.get(name) ?? name;
 
@@ -40,13 +37,13 @@ export function age(ms: number): string {
 /** The time of day for today, and with its date for any other day. */
 export function moment(time: string): string {
   const date = new Date(time);
-  return (date.toDateString() === new Date().toDateString() ? CLOCK : DAY).format(date);
+  return (date.toDateString() === new Date().toDateString() ? clock : day)(date);
 }
 
 export const commandLine = (words: string[]): string =>
   words.map((word) => (/^$|\s/.test(word) ? `'${word}'` : word)).join(" ");
 
-export const dateAndTime = (time: string | number): string => WHEN.format(new Date(time));
+export const dateAndTime = (time: string | number): string => whole(new Date(time));
 
 export function bytes(size: number | null): string {
   if (size === null) return "";

@@ -1,18 +1,26 @@
 // Lists and tables of settings, as people type them: one to a line.
 
+/** What stands for the two things that a line cannot hold. */
+const [BREAK, EMPTY] = ["⏎", '""'];
+
+const write = (value: string): string => value.replaceAll("\n", BREAK) || EMPTY;
+const read = (line: string): string => (line === EMPTY ? "" : line.replaceAll(BREAK, "\n"));
+
+export const writeLines = (values: string[]): string => values.map(write).join("\n");
+
 export const readLines = (text: string): string[] =>
-  text.split("\n").filter((line) => line.trim() !== "");
+  text
+    .split("\n")
+    .filter((line) => line.trim() !== "")
+    .map(read);
 
 export const writePairs = (pairs: Partial<Record<string, string>>): string =>
-  Object.entries(pairs)
-    .map(([name, value]) => `${name}=${value}`)
-    .join("\n");
+  writeLines(Object.entries(pairs).map(([name, value]) => `${name}=${value}`));
 
-/** READMEs write headers with a colon. */
-export function readPairs(text: string): Record<string, string> {
+export function readPairs(text: string, separator = /=/): Record<string, string> {
   const split = (line: string): [string, string] => {
-    const [, name = "", value = ""] = /^([^=:]*)[=:]?(.*)$/s.exec(line) ?? [];
-    return [name.trim(), value.trim()];
+    const [name = ""] = line.split(separator, 1);
+    return [name.trim(), line.slice(name.length + 1).replace(/^[ \t]+|[ \t]+$/g, "")];
   };
   return Object.fromEntries(readLines(text).map(split));
 }

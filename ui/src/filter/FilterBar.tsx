@@ -2,10 +2,11 @@ import "./filter.css";
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Search, X } from "lucide-react";
-import { type KeyboardEvent, type ReactElement, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactElement, useRef, useState } from "react";
 
 import { clientName } from "../components/format";
 import { Text } from "../components/Text";
+import { useKey } from "../components/useKey";
 import { hubQuery } from "../hub/queries";
 import { fromHub, t } from "../language";
 import { finish, join, split } from "./terms";
@@ -30,15 +31,7 @@ export function FilterBar({ query, onChange }: Props): ReactElement {
   });
   const suggestions = suggesting ? data.filter(({ text }) => text !== draft) : [];
 
-  useEffect(() => {
-    const onKey = (event: globalThis.KeyboardEvent): void => {
-      if (event.key !== "f" || !(event.ctrlKey || event.metaKey)) return;
-      event.preventDefault();
-      input.current?.focus();
-    };
-    window.addEventListener("keydown", onKey);
-    return () => window.removeEventListener("keydown", onKey);
-  }, []);
+  useKey("Mod-f", () => input.current?.focus());
 
   function change(changed: string): void {
     onChange(changed);

@@ -5,6 +5,7 @@ import { during, finish, split, term } from "./terms";
 test.each([
   ["", [], ""],
   ["server:a", [], "server:a"],
+  ['path:"a b', ['path:"a'], "b"],
   ["server:a  -b ", ["server:a", "-b"], ""],
   ['a tool:"b c" "d e ', ["a", 'tool:"b c"'], '"d e '],
   [`${term("client", 'a "b"')} x"y`, ['client:"a ""b"""'], 'x"y'],

@@ -1,7 +1,9 @@
+const KEYS = "server|tool|client|outcome|is|since|until|slower|larger|method|connection|id";
+const UNCLOSED = `-?(?:(?:${KEYS}):)?"(?:[^"]|"")*`;
 /** Where the hub ends a term. What a term means is left to it. */
-const TERM = /-?(?:[a-z]+:)?"(?:[^"]|"")*(?:"|$)|\S+/g;
+const TERM = new RegExp(`${UNCLOSED}(?:"|$)|\\S+`, "g");
 
-export interface Typed {
+interface Typed {
   chips: string[];
   /** The term that no space has ended yet. */
   draft: string;
@@ -21,7 +23,7 @@ export const join = (chips: string[], draft = ""): string =>
 /** Every term, as chips. */
 export function finish(query: string): string[] {
   const { chips, draft } = split(query);
-  const isUnclosed = /^-?(?:[a-z]+:)?"(?:[^"]|"")*$/.test(draft);
+  const isUnclosed = new RegExp(`^${UNCLOSED}$`).test(draft);
   return draft ? [...chips, isUnclosed ? `${draft}"` : draft] : chips;
 }
 

@@ -1,4 +1,4 @@
-import { QueryClient } from "@tanstack/react-query";
+import { focusManager, QueryClient } from "@tanstack/react-query";
 
 import { ask, observe } from "./client";
 import type { Api, HubError } from "./types";
@@ -9,7 +9,13 @@ declare module "@tanstack/react-query" {
   }
 }
 
-/** An answer holds until the hub says that it has changed; nothing polls. */
+// By default it hears only of a window that was hidden, and ours may stand beside another.
+focusManager.setEventListener((onFocus) => {
+  addEventListener("focus", () => onFocus());
+  return undefined;
+});
+
+/** An answer holds until the hub says that it has changed. */
 export const queries = new QueryClient({
   defaultOptions: {
     queries: { staleTime: Infinity, gcTime: 10_000, retry: false, networkMode: "always" },

@@ -360,7 +360,7 @@ export type Unreached = { error: HubError,
  * The name under which it was saved, if all that it needs is a sign-in.
  */
 sign_in: string | null, };
-export type Unsaved = { name: string, command: Array<string>, env: { [key in string]: string }, url: string | null, headers: { [key in string]: string }, };
+export type Unsaved = { name: string, command: Array<string>, env: { [key in string]: string }, cwd: string | null, url: string | null, headers: { [key in string]: string }, };
 export type Verdict = { 
 /**
  * How many were found as they were written, up to the flaw.
@@ -409,7 +409,7 @@ export interface Api {
   ListToolChanges: { request: ListToolChanges; reply: Array<ToolChange> };
   AcceptTools: { request: AcceptTools; reply: null };
   CallTool: { request: CallTool; reply: ToolResult };
-  ListTools: { request: ListTools; reply: Array<string> };
+  ListTools: { request: ListTools; reply: null };
   Inspect: { request: Inspect; reply: Inspected };
   ListOffers: { request: ListOffers; reply: Array<Offer> };
   SendProbe: { request: SendProbe; reply: ToolResult };

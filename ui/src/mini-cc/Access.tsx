@@ -15,6 +15,7 @@ export function Access({ info }: { info: MiniCcInfo }): ReactElement {
   const choose = (folder: string | null | undefined): void => {
     if (folder && folder !== info.workdir)
       workdir.mutate(folder, { onSuccess: () => setTyped(undefined) });
+    else setTyped(undefined);
   };
   const grants = [
     ...info.read_folders.map((folder) => t("May read {folder}", { folder })),

@@ -31,7 +31,7 @@ export function Playground({ languages }: { languages: LanguageInfo[] }): ReactE
     if (!run.isPending) run.mutate(current);
   };
   return (
-    <section className="card playground" aria-label={t("Try it")}>
+    <section className="card" aria-label={t("Try it")}>
       <div className="row">
         <Tabs
           label={t("Language")}

@@ -18,7 +18,7 @@ const PERIODS = [
   ["", t("All")],
 ] as const;
 
-export function Overview(): ReactElement {
+export default function Overview(): ReactElement {
   const [period, setPeriod] = useState<string>("since:7d");
   const { data, error, isPlaceholderData } = useQuery({
     ...hubQuery("GetOverview", { query: period }),

@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
 import { type ReactElement, useState } from "react";
 
@@ -21,6 +21,7 @@ export function AddServer({ onClose, onSaved }: Props): ReactElement {
   const { data: servers, error } = useQuery({
     ...hubQuery("ReadPasted", { text }),
     enabled: text.trim() !== "",
+    placeholderData: text.trim() ? keepPreviousData : undefined,
     gcTime: 0,
   });
   return (
@@ -60,14 +61,14 @@ export function AddServer({ onClose, onSaved }: Props): ReactElement {
 
 function Found({ found, onSaved }: { found: Unsaved; onSaved: Props["onSaved"] }): ReactElement {
   const [name, setName] = useState(found.name);
-  const { command, env, url, headers } = found;
+  const { command, env, cwd, url, headers } = found;
   const trial = useMutation({
     mutationFn: () => ask("TryServer", { client: CLIENT, server: { ...found, name } }),
   });
   const save = useMutation({
     mutationFn: () =>
       url === null
-        ? ask("AddServer", { name, command, env, cwd: null })
+        ? ask("AddServer", { name, command, env, cwd })
         : ask("AddRemoteServer", { name, url, headers }),
     onSuccess: onSaved,
   });
@@ -97,7 +98,11 @@ function Found({ found, onSaved }: { found: Unsaved; onSaved: Props["onSaved"] }
               {trial.isPending ? t("Starting…") : t("Start it")}
             </button>
             {(trial.isSuccess || trial.isError) && (
-              <button className={trial.isSuccess ? "primary" : ""} onClick={() => save.mutate()}>
+              <button
+                className={trial.isSuccess ? "primary" : ""}
+                disabled={save.isPending}
+                onClick={() => save.mutate()}
+              >
                 {trial.isSuccess ? t("Save") : t("Save anyway")}
               </button>
             )}

@@ -1,11 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
 import { Fragment, type ReactElement, useId, useState } from "react";
 
-import { readLines, readPairs, writePairs } from "../components/lines";
+import { readLines, readPairs, writeLines, writePairs } from "../components/lines";
 import { Problem } from "../components/Notice";
 import { ask } from "../hub/client";
 import type { Definition, Notes } from "../hub/types";
 import { t } from "../language";
+
+/** READMEs write headers with a colon. */
+const SEPARATOR = /[=:]/;
 
 type Key = "name" | keyof Definition;
 
@@ -31,7 +34,7 @@ export function DefinitionForm({ name, saved, onSaved }: Props): ReactElement {
   const shown: Record<Key, string> = {
     name,
     command: saved.command,
-    args: saved.args.join("\n"),
+    args: writeLines(saved.args),
     env: writePairs(saved.env),
     cwd: saved.cwd ?? "",
     url: saved.url ?? "",
@@ -41,14 +44,14 @@ export function DefinitionForm({ name, saved, onSaved }: Props): ReactElement {
   const save = useMutation({
     gcTime: 0,
     async mutationFn(): Promise<Notes> {
-      // What was not touched goes back as it came, even if lines cannot hold it.
+      // What was not touched goes back as it came, spaces and all.
       const definition: Definition = {
         command: shown.command.trim(),
         args: edits.args === undefined ? saved.args : readLines(edits.args),
-        env: edits.env === undefined ? saved.env : readPairs(edits.env),
+        env: edits.env === undefined ? saved.env : readPairs(edits.env, SEPARATOR),
         cwd: shown.cwd.trim() || null,
         url: saved.url && shown.url.trim(),
-        headers: edits.headers === undefined ? saved.headers : readPairs(edits.headers),
+        headers: edits.headers === undefined ? saved.headers : readPairs(edits.headers, SEPARATOR),
       };
       const edited = await ask("EditServer", { name, definition });
       const to = shown.name.trim();

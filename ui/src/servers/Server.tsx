@@ -9,7 +9,7 @@ import {
 } from "lucide-react";
 import { type ReactElement, useState } from "react";
 
-import { age, clientName, commandLine } from "../components/format";
+import { age, bytes, clientName, commandLine } from "../components/format";
 import { Problem } from "../components/Notice";
 import { SignInNotice } from "../components/SignInNotice";
 import { type Look, Status } from "../components/Status";
@@ -42,7 +42,7 @@ function facts(
   const all = [
     listed([...new Set(clients)].map(clientName)),
     up_since && t("up {age}", { age: age(now - Date.parse(up_since)) }),
-    memory_bytes && `${Math.round(memory_bytes / 2 ** 20)} MB`,
+    memory_bytes && bytes(memory_bytes),
     confined && t("confined"),
     restarts && counted(restarts, "1 restart", "{count} restarts"),
   ];

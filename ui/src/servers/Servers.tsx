@@ -25,7 +25,7 @@ interface Props {
   onAdding: (isAdding: boolean) => void;
 }
 
-export function Servers({ isAdding, onAdding }: Props): ReactElement {
+export default function Servers({ isAdding, onAdding }: Props): ReactElement {
   const go = useNavigation();
   const {
     data: servers,

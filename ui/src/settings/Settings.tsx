@@ -10,7 +10,7 @@ import { HTTP, LOG, MINI_CC, NETWORK, OTLP } from "./sections";
 import { Setting, type SettingRow, useSetting } from "./Setting";
 import { Tokens } from "./Tokens";
 
-export function Settings(): ReactElement {
+export default function Settings(): ReactElement {
   const { data: status } = useQuery(hubQuery("GetStatus", {}));
   const headers = useSetting(["otlp", "secrets"]) as string[] | undefined;
   return (

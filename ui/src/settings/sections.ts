@@ -15,7 +15,7 @@ export const LOG: SettingRow[] = [
     label: t("Your own patterns to mask"),
     hint: t("A regular expression on each line"),
   },
-  { key: "filters", kind: "pairs", label: t("Saved filters"), hint: "Failures=outcome:error" },
+  { key: "filters", kind: "pairs", label: t("Saved filters"), hint: "Failures=is:failed" },
 ];
 
 export const MINI_CC: SettingRow[] = [

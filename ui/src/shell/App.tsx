@@ -1,32 +1,35 @@
 import "./shell.css";
 
 import { useQuery } from "@tanstack/react-query";
-import { lazy, type ReactElement, Suspense, useEffect, useMemo, useRef, useState } from "react";
+import {
+  lazy,
+  type ReactElement,
+  Suspense,
+  useDeferredValue,
+  useEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 
 import { Activity } from "../activity/Activity";
 import type { Filter } from "../activity/feed";
 import { useCalls } from "../activity/useCalls";
-import { Audit } from "../audit/Audit";
-import { Clients } from "../clients/Clients";
 import { Problem } from "../components/Notice";
+import { useKey } from "../components/useKey";
 import { finish, join } from "../filter/terms";
-import { GuardRails } from "../guard/GuardRails";
 import { HeldCalls } from "../guard/HeldCalls";
 import { onPlaceWanted } from "../hub/client";
 import { hubQuery } from "../hub/queries";
-import { Overview } from "../overview/Overview";
-import { Servers } from "../servers/Servers";
-import { Settings } from "../settings/Settings";
-import { Welcome } from "../welcome/Welcome";
+import type { RuleEdit } from "../hub/types";
 import { HubDown } from "./HubDown";
 import { type Guarding, type Navigation, Navigator, type Trial } from "./navigation";
+import { OtherView } from "./OtherView";
 import { Palette } from "./Palette";
 import { Sidebar } from "./Sidebar";
 import type { View } from "./views";
 
-// Their editor is most of the code that the window could load.
-const MiniCc = lazy(() => import("../mini-cc/MiniCc"));
-const Inspector = lazy(() => import("../inspector/Inspector"));
+const Welcome = lazy(() => import("../welcome/Welcome"));
 
 const EVERY_CALL: Filter = { query: "", protocol: false };
 
@@ -47,6 +50,9 @@ export function App(): ReactElement {
     !calls.filter.query &&
     !calls.filter.protocol &&
     filter === EVERY_CALL;
+  // Deferred, so that a view's code loads behind the last view. React keeps a fallback for 300 ms.
+  const shown = useDeferredValue(view);
+  const isWelcoming = useDeferredValue(isFirstRun);
   const [wasFirstRun, setWasFirstRun] = useState(false);
   if (wasFirstRun !== isFirstRun) {
     setWasFirstRun(isFirstRun);
@@ -55,10 +61,6 @@ export function App(): ReactElement {
   }
 
   const navigation = useMemo((): Navigation => {
-    const filterBy = (terms: (query: string) => string[]): void => {
-      setFilter((last) => ({ ...last, query: join([...new Set(terms(last.query))]) }));
-      setView("Activity");
-    };
     return {
       show: setView,
       addServer() {
@@ -70,10 +72,25 @@ export function App(): ReactElement {
         setSelected(id);
       },
       showCalls(query) {
-        filterBy(() => finish(query));
+        // The figures that lead here count no protocol messages.
+        setFilter({ query: join([...new Set(finish(query))]), protocol: false });
         setSelected(undefined);
+        setView("Activity");
       },
-      narrow: (term) => filterBy((query) => [...finish(query), term]),
+      narrow: (term) =>
+        setFilter((last) => ({
+          ...last,
+          query: join([...new Set([...finish(last.query), term])]),
+        })),
+      draftRule(server, edit) {
+        const isOther = ({ glob, client }: RuleEdit): boolean =>
+          glob !== edit.glob || client !== edit.client;
+        setGuarding(({ server: last, draft = [] }) => ({
+          server,
+          draft: [...(last === server ? draft.filter(isOther) : []), edit],
+        }));
+        setView("Guard rails");
+      },
       guard(wanted) {
         setGuarding(wanted);
         setView("Guard rails");
@@ -93,32 +110,18 @@ export function App(): ReactElement {
       }),
     [navigation],
   );
-  useEffect(() => {
-    const open = (event: KeyboardEvent): void => {
-      if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
-      event.preventDefault();
-      setShowsPalette(true);
-    };
-    addEventListener("keydown", open);
-    return () => removeEventListener("keydown", open);
-  }, []);
-
+  useKey("Mod-k", () => setShowsPalette(true));
   // Whatever had the focus may have gone with the last view.
   useEffect(() => {
     if (document.activeElement === document.body) main.current?.focus();
-  }, [view, showsPalette]);
+  }, [shown, showsPalette]);
 
   function content(): ReactElement | null {
     if (status.error) return <HubDown error={status.error} />;
-    if (view === "Servers") return <Servers isAdding={isAdding} onAdding={setAdding} />;
-    if (view === "Overview") return <Overview />;
-    if (view === "Guard rails") return <GuardRails key={guarding.server} {...guarding} />;
-    if (view === "Inspector") return <Inspector trial={trial} />;
-    if (view === "Clients") return <Clients />;
-    if (view === "mini-cc") return <MiniCc />;
-    if (view === "Audit") return <Audit />;
-    if (view === "Settings") return <Settings />;
-    if (isFirstRun) return <Welcome />;
+    if (shown !== "Activity")
+      return <OtherView view={shown} {...{ trial, guarding, isAdding }} onAdding={setAdding} />;
+    if (isWelcoming) return <Welcome />;
+    if (isFirstRun) return null;
     if (!calls.rows && !calls.error) return null;
     return (
       <Activity
@@ -136,7 +139,7 @@ export function App(): ReactElement {
       <Sidebar
         view={view}
         onView={setView}
-        onReview={(server) => navigation.guard({ server })}
+        onReview={(server) => navigation.guard(guarding.draft?.length ? guarding : { server })}
         onPalette={() => setShowsPalette(true)}
         hubIsDown={status.isError}
       />

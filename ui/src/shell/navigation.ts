@@ -25,6 +25,8 @@ export interface Navigation {
   /** Adds a term to the filter. */
   narrow: (term: string) => void;
   inspect: (trial: Trial) => void;
+  /** Adds a rule to the draft for this server. */
+  draftRule: (server: string, edit: RuleEdit) => void;
   guard: (guarding: Guarding) => void;
 }
 

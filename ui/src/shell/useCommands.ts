@@ -58,7 +58,7 @@ export function useCommands(): Command[] {
       it,
     ]),
     [t("Add a server…"), Plus, go.addServer],
-    [t("Show failed calls"), VIEWS.Activity, () => go.showCalls("outcome:error")],
+    [t("Show failed calls"), VIEWS.Activity, () => go.showCalls("is:failed")],
     ...clients
       .filter(({ state }) => state === "not_installed" || state === "partial")
       .map(ofClient),
