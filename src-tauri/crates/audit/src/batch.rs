@@ -7,7 +7,7 @@ use redact::Masker;
 use relay::Ending;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
-use crate::chain::{Chain, ENDING, NOTIFICATIONS, Note, REQUEST};
+use crate::chain::{Chain, ENDING, NOTIFICATIONS, Note, REPLY, REQUEST};
 use crate::journal::Entry;
 use crate::tallies::{Series, Tallies};
 use crate::{compression, payload};
@@ -115,7 +115,7 @@ impl Batch {
                 chain.add_call(NOTIFICATIONS, id)?;
             }
             if let Some(reply) = finished.reply() {
-                rows.insert_message(id, "reply", &masker.json(reply))?;
+                rows.insert_message(id, REPLY, &masker.json(reply))?;
             }
             chain.add_call(ENDING, id)?;
         }

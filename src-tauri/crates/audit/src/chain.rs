@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub type Hash = [u8; 32];
 
 pub const REQUEST: &str = "request";
+pub const REPLY: &str = "reply";
 pub const ENDING: &str = "ending";
 pub const NOTIFICATIONS: &str = "notifications";
 pub const CHANGE: &str = "change";

@@ -10,6 +10,7 @@ mod batch;
 mod chain;
 #[cfg(test)]
 mod chain_tests;
+mod clock;
 mod compression;
 mod export;
 #[cfg(test)]
@@ -34,7 +35,7 @@ mod verify;
 use api::{Code, Error};
 pub use batch::Written;
 pub use export::Export;
-pub use outbox::Unsent;
+
 pub use payload::record_of;
 pub use query::{Query, term};
 pub use reader::{Reader, Selection};

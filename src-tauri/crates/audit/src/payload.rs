@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use api::limits::MIB;
+use api::text::shorten;
 use api::{CallDetail, CallRecord, Code, Outcome};
 use relay::{Message, json};
 use serde_json::value::RawValue;
@@ -41,7 +42,7 @@ pub fn describe(request: &[u8]) -> Description {
 
 /// A tool call's arguments are its `arguments`; any other request's are its params.
 fn tool_and_arguments<'a>(request: &Message<'a>) -> (Option<&'a RawValue>, Option<&'a RawValue>) {
-    if request.method.as_deref() == Some("tools/call") {
+    if request.is("tools/call") {
         json::pick(request.params, ["name", "arguments"]).into()
     } else {
         (None, request.params)
@@ -66,13 +67,6 @@ fn summarize(arguments: &RawValue) -> String {
         })
         .collect();
     shorten(&parts.join(", "), SUMMARY_CHARS)
-}
-
-pub fn shorten(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }
 
 pub fn outcome_of(reply: &[u8]) -> Outcome {

@@ -6,10 +6,10 @@ use api::text::counted;
 use rusqlite::{Connection, OptionalExtension};
 
 use crate::chain::{Chain, Note};
+use crate::clock::DAY_MICROS;
 use crate::search;
 use crate::tallies::Tallies;
 
-const DAY_MICROS: i64 = 24 * 3600 * 1_000_000;
 /// One step holds up other writes, so it removes about this much at most.
 const STEP_BYTES: i64 = 32 * MIB as i64;
 /// A call's row, links and index entries, roughly.
@@ -124,5 +124,5 @@ fn delete(db: &Connection, runs: &[(CallId, CallId)]) -> rusqlite::Result<()> {
 fn free_space(db: &Connection) -> rusqlite::Result<()> {
     // It frees one page for each row that is read.
     db.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
-    crate::store::checkpoint(db)
+    crate::store::checkpoint(db).map(drop)
 }

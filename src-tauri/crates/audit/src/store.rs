@@ -1,6 +1,7 @@
 //! Opening the database: migrations, damage, and what a killed hub left.
 
 use std::path::Path;
+use std::time::Duration;
 
 use api::{CallId, Code, Error, Outcome, Result};
 use redact::Masker;
@@ -13,6 +14,9 @@ use crate::{tallies, unavailable};
 
 /// Step `n` brings format `n` to `n + 1`. A released step never changes.
 pub const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql"), include_str!("schema/2.sql")];
+
+/// For another program that holds the database. This is also what a new connection has.
+const WRITE_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Store {
     pub db: Connection,
@@ -106,7 +110,10 @@ impl Store {
     }
 }
 
-/// Leaves everything in the one file, which is what people copy.
-pub fn checkpoint(db: &Connection) -> rusqlite::Result<()> {
-    db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+/// Leaves everything in the one file, which is what people copy, and no old page in the other.
+/// Returns false at once if a reader still needs those.
+pub fn checkpoint(db: &Connection) -> rusqlite::Result<bool> {
+    db.busy_timeout(Duration::ZERO)?;
+    let is_busy = db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
+    db.busy_timeout(WRITE_PATIENCE).and(is_busy).map(|is_busy| !is_busy)
 }

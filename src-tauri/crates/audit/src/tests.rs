@@ -120,3 +120,24 @@ fn a_newer_format_is_refused_untouched() {
     assert!(error.cause.contains("newer MCP Tray"), "{error}");
     assert_eq!(std::fs::read(&path).unwrap(), before);
 }
+
+#[test]
+fn erasing_waits_for_a_reader_that_still_holds_the_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let audit = open(folder.path());
+    let id = ask(&audit, "files", "read", r#"{"path":"zeppelin"}"#);
+    audit.flush().unwrap();
+    let reader = rusqlite::Connection::open(folder.path().join("audit.db")).unwrap();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM calls").unwrap();
+    std::thread::scope(|scope| {
+        let erasing = scope.spawn(|| audit.erase(&[id]));
+        while !find(&audit, "").is_empty() {}
+        assert!(!erasing.is_finished());
+        reader.execute_batch("COMMIT").unwrap();
+        erasing.join().unwrap().unwrap();
+    });
+    for file in ["audit.db", "audit.db-wal"] {
+        let content = std::fs::read(folder.path().join(file)).unwrap();
+        assert!(!String::from_utf8_lossy(&content).contains("zeppelin"), "{file}");
+    }
+}

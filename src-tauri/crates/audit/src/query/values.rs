@@ -7,7 +7,7 @@ pub fn outcome(name: &str) -> Result<Outcome> {
     name.to_lowercase().parse().map_err(|_| {
         Error::invalid(
             format!("\"{name}\" is not an outcome."),
-            "Use pending, held, ok, error, input_required, denied, cancelled or interrupted.",
+            format!("Use one of: {}.", Outcome::ALL.map(|it| it.to_string()).join(", ")),
         )
     })
 }

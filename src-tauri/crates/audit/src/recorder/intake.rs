@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use api::limits::MIB;
+use api::text::shorten;
 use api::{CallId, Result};
 use bytes::Bytes;
 use relay::{Ending, Side};
@@ -14,7 +15,7 @@ use crate::batch::{Batch, Finished};
 use crate::chain::Note;
 use crate::journal::{Entry, Header, Journal};
 use crate::notifications::Notifications;
-use crate::{payload, unavailable};
+use crate::unavailable;
 
 /// With more than this waiting, new requests wait for the database.
 const BACKLOG_BYTES: usize = 64 * MIB;
@@ -71,7 +72,7 @@ impl Audit {
             Cow::Owned(masked) => masked.into(),
             Cow::Borrowed(_) => request,
         };
-        let client = payload::shorten(&masker.text(client), CLIENT_NAME_CHARS);
+        let client = shorten(&masker.text(client), CLIENT_NAME_CHARS);
         if self.intake.lock().batch.bytes > BACKLOG_BYTES {
             self.flush()?;
         }

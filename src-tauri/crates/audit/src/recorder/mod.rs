@@ -122,7 +122,7 @@ impl Audit {
     }
 
     pub fn close(&self) -> Result<()> {
-        self.flush().and_then(|()| self.with_db(|db| store::checkpoint(db)))
+        self.flush().and_then(|()| self.with_db(|db| store::checkpoint(db))).map(drop)
     }
 
     /// Why the last write failed, or else what was wrong with the log when it was opened.

@@ -1,15 +1,18 @@
 //! What is done to calls once they are stored.
 
 use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
-use api::{CallId, Error, Result};
+use api::{CallId, Code, Error, Result};
 
 use super::Audit;
 use crate::batch::Written;
 use crate::removal::{self, Retention};
-use crate::{outbox, search};
+use crate::{clock, outbox, search, store};
 
 const NOTE_CHARS: usize = 2000;
+/// Longer than `verify` takes.
+const READER_PATIENCE: Duration = Duration::from_secs(30);
 /// The search index is tried again after this many bytes.
 pub const INDEX_EVERY: usize = search::LEAST_BYTES / 2;
 
@@ -38,7 +41,7 @@ impl Audit {
         self.flush()
     }
 
-    /// Sets whether ended calls wait in [`Reader::unsent`].
+    /// Sets whether ended calls wait in [`crate::Reader::unsent`].
     pub fn set_exporting(&self, on: bool) -> Result<()> {
         self.flush().and_then(|()| self.with_db(|db| outbox::switch(db, on)))
     }
@@ -58,7 +61,9 @@ impl Audit {
     pub(super) fn trim(&self) {
         let Some(retention) = *self.retention.lock() else { return };
         let now = jiff::Timestamp::now().as_microsecond();
-        match self.with_db(|db| removal::trim(db, retention, now)) {
+        match self
+            .with_db(|db| clock::trusted(db, now).and_then(|now| removal::trim(db, retention, now)))
+        {
             Ok(false) => {}
             Ok(true) => self.removed(),
             Err(error) => *self.problem.lock() = Some(error),
@@ -67,7 +72,21 @@ impl Audit {
 
     /// Removes these calls, which are in order, from the disk.
     pub fn erase(&self, ids: &[CallId]) -> Result<()> {
-        self.with_db(|db| removal::erase(db, ids)).map(|()| self.removed())
+        self.with_db(|db| removal::erase(db, ids))?;
+        self.removed();
+        let began = Instant::now();
+        while !self.with_db(|db| store::checkpoint(db))? {
+            if began.elapsed() > READER_PATIENCE {
+                let cause = "The calls are out of the log, but their text stays on disk for something that is still reading audit.db.";
+                return Err(Error::new(
+                    Code::FileAccess,
+                    cause,
+                    "Close that, then run `mcp-tray hub stop`.",
+                ));
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        Ok(())
     }
 
     fn removed(&self) {

@@ -1,5 +1,4 @@
 -- Format version 2: review marks, and what makes queries fast.
--- `messages` and `chain` gain the kind 'notifications'.
 
 CREATE TABLE marks (
     call    INTEGER PRIMARY KEY REFERENCES calls ON DELETE CASCADE,

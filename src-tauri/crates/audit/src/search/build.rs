@@ -12,6 +12,9 @@ use crate::rows::{self, Order};
 const SIZES: [usize; 3] = [16, 128, 1024];
 pub const LEAST_BYTES: usize = SIZES[0] * BLOCK_BYTES;
 
+/// In calls. Pings have so little text that each try would read more of them, and make no unit.
+const LONGEST_RUN: CallId = 512;
+
 #[derive(Default)]
 struct Unit {
     first: CallId,
@@ -81,7 +84,8 @@ fn read_gap(db: &Connection) -> rusqlite::Result<Option<(Unit, Signatures)>> {
             Ok(detail) if !detail.call.outcome.is_open() => append_text(&detail, &mut text),
             _ => unit.unread.push(id),
         }
-        if text.len() >= BLOCK_BYTES - BLOCK_BYTES / 8 {
+        let run_start = unit.runs.last().map_or(first, |(last, _)| *last);
+        if text.len() >= BLOCK_BYTES - BLOCK_BYTES / 8 || id - run_start >= LONGEST_RUN {
             unit.runs.push((id, signatures.add(&text)));
             text.clear();
         }

@@ -26,7 +26,7 @@ pub struct Series {
 }
 
 impl Series {
-    pub const COLUMNS: &str = "server, tool, client, method, protocol, outcome";
+    pub(crate) const COLUMNS: &str = "server, tool, client, method, protocol, outcome";
 
     pub(crate) fn read(row: &Row) -> rusqlite::Result<Self> {
         Ok(Self {

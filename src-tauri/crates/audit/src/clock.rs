@@ -1,0 +1,38 @@
+//! The time that retention goes by. A clock that is wrongly set ahead must not erase the log.
+
+use rusqlite::{Connection, OptionalExtension};
+
+pub const DAY_MICROS: i64 = 24 * 3600 * 1_000_000;
+/// A longer step is doubted, though the machine may only have been off.
+const LONGEST_STEP: i64 = 7 * DAY_MICROS;
+
+/// `now`, unless the clock has leapt ahead less than a day ago. Then it is the time before that.
+pub fn trusted(db: &Connection, now: i64) -> rusqlite::Result<i64> {
+    let mut read = db.prepare_cached("SELECT value FROM limits WHERE name = ?")?;
+    let mut noted = |name| read.query_row([name], |row| row.get::<_, i64>(0)).optional();
+    let (before, leap) = (noted("clock")?, noted("leap")?);
+    if let Some(before) = before.filter(|before| now - before > LONGEST_STEP) {
+        match leap.filter(|leap| *leap <= now) {
+            Some(leap) if now - leap >= DAY_MICROS => {}
+            Some(_) => return Ok(before),
+            None => {
+                return db.execute("REPLACE INTO limits VALUES ('leap', ?)", [now]).map(|_| before);
+            }
+        }
+    }
+    if leap.is_some() || before.is_none_or(|before| (now - before).abs() > DAY_MICROS) {
+        db.execute("DELETE FROM limits WHERE name = 'leap'", [])?;
+        db.execute("REPLACE INTO limits VALUES ('clock', ?)", [now])?;
+    }
+    Ok(now)
+}
+
+#[test]
+fn a_leap_counts_only_once_it_has_lasted_a_day() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, _) = crate::store::Store::open(&folder.path().join("audit.db")).unwrap();
+    let hour = DAY_MICROS / 24;
+    let seen = [0, 100, 9000, 9023, 110, 9030, 9053, 9054, 9055];
+    let counted = seen.map(|hours| trusted(&store.db, hours * hour).unwrap() / hour);
+    assert_eq!(counted, [0, 100, 100, 100, 110, 110, 110, 9054, 9055]);
+}
