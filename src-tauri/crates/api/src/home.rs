@@ -98,6 +98,11 @@ impl Home {
     }
 }
 
+/// `path` with a leading `~` spelled out.
+pub fn expand_home(path: &str, user_home: &Path) -> PathBuf {
+    Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| user_home.join(rest))
+}
+
 fn file_stem(server: &str) -> String {
     let plain = |c: &char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(*c);
     let stem: String = server.to_lowercase().chars().filter(plain).collect();

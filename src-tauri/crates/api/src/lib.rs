@@ -30,7 +30,7 @@ pub use guard::{
     Action, Approval, Decision, Guard, GuardInfo, GuardedTool, Mask, Rate, RuleEdit, Sandbox,
     Stopped, ToolChange, ToolChangeKind,
 };
-pub use home::Home;
+pub use home::{Home, expand_home};
 pub use inspector::{Inspected, InspectionId, Offer, OfferKind, Probe};
 pub use log::{Change, ExportFormat, Flaw, Saving, Suggestion, Verdict};
 pub use mini_cc::{Confinement, Finding, Language, LanguageInfo, MiniCcInfo};

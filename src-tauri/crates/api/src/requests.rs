@@ -1,5 +1,5 @@
 //! The hub API. The hub greets a connection with a line, the caller sends one [`Hello`], and lines
-//! of `Result<Reply, Error>` follow: one for most requests, many for [`ReadLog`] and [`Watch`].
+//! of `Result<Reply, Error>` follow: one, unless the request says that it streams.
 //! Closing the connection abandons the request.
 
 use std::collections::BTreeMap;
@@ -112,8 +112,8 @@ requests! {
 
     /// `arguments` is JSON text.
     CallTool { client: String, server: String, tool: String, arguments: String } -> ToolResult;
-    /// Each tool's definition, as JSON text.
-    ListTools { client: String, server: String } -> Vec<String>;
+    /// Has it list its tools, so that the hub remembers them.
+    ListTools { client: String, server: String } -> ();
     /// Keeps a connection to a server open, and streams its notifications.
     Inspect { client: String, server: String } -> Inspected;
     ListOffers { inspection: InspectionId, kind: OfferKind } -> Vec<Offer>;
@@ -162,7 +162,7 @@ requests! {
     SaveFilter { name: String, query: Option<String> } -> ();
     /// Streams the newest `limit` matching calls (0: all), oldest first, then `None`.
     ReadLog { query: String, after: CallId, limit: u32, follow: bool } -> Option<CallDetail>;
-    /// Writes the matching calls to a file. Replies come until one is done.
+    /// Writes the matching calls to a file. Streams its progress until it is done.
     SaveLog { query: String, protocol: bool, format: ExportFormat, path: String } -> Saving;
     /// Gives how many calls match.
     EraseCalls { query: String, dry_run: bool } -> usize;

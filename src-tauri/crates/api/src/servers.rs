@@ -71,6 +71,7 @@ pub struct Unsaved {
     pub name: String,
     pub command: Vec<String>,
     pub env: BTreeMap<String, String>,
+    pub cwd: Option<String>,
     pub url: Option<String>,
     pub headers: BTreeMap<String, String>,
 }

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use api::text::is_http_url;
 use api::{Error, Result, Unsaved};
 
 use crate::document::{BOM, Document, Node};
+use crate::remote_entry::{HEADER_KEYS, URL_KEYS};
 
 /// Words of a package's name that say nothing about it.
 const FILLER: [&str; 4] = ["mcp", "server", "modelcontextprotocol", "www"];
@@ -75,7 +77,7 @@ fn find_servers(name: &str, node: &Node, text: &str, servers: &mut Vec<Unsaved>)
             .collect()
     };
     let command = first(&["command"]).filter(|it| !it.is_map());
-    let url = first(&["url", "serverUrl", "httpUrl"]).and_then(Node::text).map(String::from);
+    let url = first(&URL_KEYS).and_then(Node::text).map(String::from);
     if command.is_none() && url.is_none() {
         return node
             .items()
@@ -91,7 +93,8 @@ fn find_servers(name: &str, node: &Node, text: &str, servers: &mut Vec<Unsaved>)
             .flat_map(words)
             .collect(),
         env: pairs(&["env", "environment"]),
-        headers: pairs(&["headers", "http_headers"]),
+        cwd: node.get("cwd").and_then(Node::text).map(String::from),
+        headers: pairs(&HEADER_KEYS),
         url,
     });
 }
@@ -108,20 +111,18 @@ fn read_line(text: &str) -> Result<Unsaved> {
     })?;
     let mut server = Unsaved::default();
     let rest = match &words[..] {
-        [_, mcp, add, rest @ ..] if mcp == "mcp" && add == "add" => read_add(rest, &mut server),
+        [_, mcp, add, rest @ ..] if mcp == "mcp" && add == "add" => read_add(rest, &mut server)?,
         _ => words.into_iter().skip_while(|word| take_variable(word, &mut server.env)).collect(),
     };
     match &rest[..] {
-        [url] if url.starts_with("http://") || url.starts_with("https://") => {
-            server.url = Some(url.clone())
-        }
+        [url] if is_http_url(url) => server.url = Some(url.clone()),
         _ => server.command = rest,
     }
     Ok(server)
 }
 
 /// What follows `claude mcp add`, or Codex's or Gemini's. Gives the command or URL.
-fn read_add(words: &[String], server: &mut Unsaved) -> Vec<String> {
+fn read_add(words: &[String], server: &mut Unsaved) -> Result<Vec<String>> {
     let (mut words, mut rest) = (words.iter().peekable(), Vec::new());
     while let Some(word) = words.next() {
         let (flag, attached) =
@@ -141,11 +142,16 @@ fn read_add(words: &[String], server: &mut Unsaved) -> Vec<String> {
             }
             "--url" => rest.push(value().into()),
             "-t" | "--transport" | "-s" | "--scope" => _ = value(),
+            // After a program, it is that program's own.
+            _ if flag.starts_with('-') && rest.first().is_none_or(|it| is_http_url(it)) => {
+                let cause = format!("{flag} is an option of that client, and means nothing here.");
+                return Err(Error::invalid(cause, "Take it out, with its value if it has one."));
+            }
             _ if server.name.is_empty() => server.name = word.clone(),
             _ => rest.push(word.clone()),
         }
     }
-    rest
+    Ok(rest)
 }
 
 fn take_variable(word: &str, env: &mut BTreeMap<String, String>) -> bool {
@@ -188,7 +194,7 @@ mod tests {
             format!(
                 "{}: {}",
                 it.name,
-                Vec::from_iter(pairs.chain(it.command).chain(it.url)).join("|")
+                Vec::from_iter(pairs.chain(it.command).chain(it.url).chain(it.cwd)).join("|")
             )
         };
         read_pasted(text).map_or_else(
@@ -221,6 +227,9 @@ mod tests {
             ("https://mcp.linear.app/mcp\n", "linear: https://mcp.linear.app/mcp"),
             ("{\n\"a\": {", "The pasted text, line 2"),
             ("npm install\nnpm start", "That is not one command"),
+            (r#"{"a":{"command":"x","cwd":"/srv"}}"#, "a: x|/srv"),
+            ("gemini mcp add --trust db npx -y db", "--trust is an option"),
+            ("codex mcp add a --url https://b --oauth-resource c", "--oauth-resource is an option"),
             (" ", "There is no server"),
         ] {
             assert!(summary(text).starts_with(expected), "{}", summary(text));

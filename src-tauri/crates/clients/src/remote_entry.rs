@@ -13,8 +13,8 @@ use crate::entry::{Literal, UNEDITABLE};
 use crate::render::{Field, New};
 
 /// In some clients any of these wins over a command.
-const URL_KEYS: [&str; 4] = ["url", "httpUrl", "serverUrl", "uri"];
-const HEADER_KEYS: [&str; 2] = ["headers", "http_headers"];
+pub const URL_KEYS: [&str; 4] = ["url", "httpUrl", "serverUrl", "uri"];
+pub const HEADER_KEYS: [&str; 2] = ["headers", "http_headers"];
 const TRANSPORT_KEYS: [&str; 3] = ["type", "transport", "transportType"];
 /// These mean the same for a local server. Any other may be about signing in, which would be lost.
 const NEUTRAL_KEYS: [&str; 22] = [
@@ -118,7 +118,7 @@ impl<'a> RemoteEntry<'a> {
                     .into(),
             );
         }
-        if !["http://", "https://"].iter().any(|scheme| url.value.starts_with(scheme)) {
+        if !api::text::is_http_url(url.value) {
             return Err("It is a remote server that is not reached over HTTP.".into());
         }
         let form = RemoteForm {

@@ -231,6 +231,18 @@ fn edits_to_a_routed_entry_are_taken_in_or_given_back() {
 }
 
 #[test]
+fn an_entry_that_was_routed_before_the_install_is_not_said_to_be_given_back() {
+    let mut machine = Machine::default();
+    let routed = machine.install(TYPICAL).replacen("\"db\"", r#""new": {"command": "x"}, "db""#, 1);
+    machine.record = Record::default();
+    let written = machine.install(&routed);
+    let plan = plan_uninstall(Some(&written), &machine.setting(), &machine.keyring).unwrap();
+    let restored =
+        plan.entries.iter().filter(|it| it.action != EntryAction::Keep).map(|it| &*it.key);
+    assert_eq!((Vec::from_iter(restored), plan.text.as_ref()), (vec!["new"], Some(&routed)));
+}
+
+#[test]
 fn names_that_are_taken_stay_apart() {
     let mut machine = Machine::default();
     machine

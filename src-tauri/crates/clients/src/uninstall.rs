@@ -3,12 +3,15 @@ use std::collections::HashMap;
 use api::{EntryAction, EntryChange, Home, MINI_CC, Result};
 use config::{SecretId, Server};
 
-use crate::Setting;
 use crate::document::{BOM, Document, Format, Item};
 use crate::editor::{self, Editor};
 use crate::entry::{Entry, Reading, describe, mentions_our_program};
 use crate::install::UNKNOWN_SERVER;
 use crate::sections::{Place, Section, check_written, uneditable};
+use crate::{Record, Setting};
+
+const ROUTED_BEFORE: &str =
+    "It led to MCP Tray before the install. Uninstall again to undo it too.";
 
 /// What an uninstall would do. Nothing has been written.
 pub struct Uninstall {
@@ -120,6 +123,15 @@ pub fn plan_uninstall(
     }
     let any_has_moved = setting.record.remotes.keys().any(|name| moved(setting, name).is_some());
     if !any_has_moved && let Some(original) = setting.record.reverse(current, tokens) {
+        let unknown = Setting { record: &Record::default(), ..*setting };
+        let routed_before = plan_uninstall(original.as_deref(), &unknown, tokens)
+            .map(|it| it.entries)
+            .unwrap_or_default();
+        for entry in
+            plan.entries.iter_mut().filter(|it| routed_before.iter().any(|was| was.key == it.key))
+        {
+            (entry.action, entry.note) = (EntryAction::Keep, Some(ROUTED_BEFORE.into()));
+        }
         return Ok(Uninstall { text: original, ..plan });
     }
     let undone = editor::apply(text, &editor.finish().ok_or_else(|| uneditable(setting))?);

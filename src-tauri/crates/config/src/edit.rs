@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use api::{Context, Error, Guard, Result};
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
 use toml_edit::{DocumentMut, Item, Key, Table, TableLike, Value};
 
 use crate::model::FORMAT_VERSION;
@@ -25,7 +27,8 @@ impl Draft {
         Ok(Self { path: path.to_owned(), document, config })
     }
 
-    /// The settings as they were opened, or as [`set`](Self::set) last left them.
+    /// The settings as they were opened. It follows [`set`](Self::set), what is stopped and which
+    /// secrets there are, but not servers that are put, copied or removed.
     pub fn config(&self) -> &Config {
         &self.config
     }
@@ -34,18 +37,14 @@ impl Draft {
         files::replace(&self.path, self.document.to_string().as_bytes())
     }
 
-    /// Its guard rails stay.
+    /// Its guard rails and comments stay.
     pub fn put_server(&mut self, name: &str, server: &Server) {
-        let mut table =
+        let table =
             toml_edit::ser::to_document(server).expect("a server is plain strings").into_table();
         let guard_keys = serde_json::json!(Guard::default());
-        let old = self.document.get("servers").and_then(|it| it.get(name)?.as_table_like());
-        for (key, item) in
-            old.iter().flat_map(|old| old.iter()).filter(|(key, _)| guard_keys.get(key).is_some())
-        {
-            table.insert(key, item.clone());
-        }
-        put(&mut self.document, &["servers", name], Some(Item::Table(table)));
+        merge(&mut self.document, &["servers", name], Item::Table(table), &|key| {
+            guard_keys.get(key).is_some()
+        });
     }
 
     /// Writes the rules that differ.
@@ -183,7 +182,9 @@ fn token_count(config: &Config) -> usize {
             server.url.as_deref().unwrap_or_default(),
             server.headers.clone(),
         );
-        Server::extract("", &server.args, server.env.clone()).1.len() + remote.1.len()
+        Server::extract("", &server.args, server.env.clone()).1.len()
+            + remote.1.len()
+            + usize::from(redact::is_secret("", &server.command))
     };
     let addresses = config.network.proxy.iter().chain([&config.otlp.endpoint]);
     let addresses = addresses.filter(|address| redact::is_secret("", address));
@@ -221,6 +222,28 @@ fn put(document: &mut DocumentMut, path: &[&str], item: Option<Item>) {
     }
 }
 
+/// Like [`put`], but touches only what differs, and in a table leaves the keys that `stays` for.
+fn merge(document: &mut DocumentMut, path: &[&str], new: Item, stays: &dyn Fn(&str) -> bool) {
+    let old = path.iter().try_fold(document.as_item(), |item, key| item.get(key));
+    let meaning = |item: &Item| {
+        serde_json::Value::deserialize(item.as_value()?.clone().into_deserializer()).ok()
+    };
+    let Some((old_table, table)) = old.and_then(Item::as_table_like).zip(new.as_table_like())
+    else {
+        if old.is_none_or(|old| meaning(old) != meaning(&new)) {
+            put(document, path, Some(new));
+        }
+        return;
+    };
+    let keys = old_table.iter().map(|(key, _)| key.to_owned());
+    for gone in Vec::from_iter(keys.filter(|key| !table.contains_key(key) && !stays(key))) {
+        put(document, &[path, &[&gone]].concat(), None);
+    }
+    for (key, item) in table.iter() {
+        merge(document, &[path, &[key]].concat(), item.clone(), &|_| false);
+    }
+}
+
 /// An inline table can hold values only.
 fn fitted(item: Item, inline: bool) -> Item {
     if inline { item.into_value().map_or(Item::None, Item::Value) } else { item }
@@ -251,6 +274,27 @@ mod tests {
     }
 
     #[test]
+    fn comments_survive_a_new_definition() {
+        let before = format!(
+            "{ONE_SERVER}args = [\n  'a', # kept\n]\ncwd = '/'\nwrites = 'ask'\n[servers.\"a.b\".env]\n# how\nA = '1' # so\n"
+        );
+        let env = [("A", "2"), ("B", "3")].map(|(name, value)| (name.into(), value.into()));
+        let server = Server {
+            command: "new".into(),
+            args: vec!["a".into()],
+            env: env.into(),
+            ..Server::default()
+        };
+        let text = edited(&before, |draft| {
+            draft.put_server("a.b", &server);
+            Ok(())
+        });
+        let expected =
+            before.replace("old", "new").replace("cwd = '/'\n", "").replace("'1'", "\"2\"");
+        assert_eq!(text.unwrap(), expected + "B = \"3\"\n");
+    }
+
+    #[test]
     fn a_value_takes_the_type_of_its_setting() {
         let text = edited(ONE_SERVER, |draft| {
             draft.set("servers.\"a.b\".env.PORT", Some("8080"))?;
@@ -268,6 +312,7 @@ mod tests {
             ("servers.\"a.b\".rate_limit", "5/week", "as in 5/min"),
             ("servers.\"a.b\".comand", "x", "unknown field `comand`"),
             ("servers.\"a.b\".args", "7", "expected a sequence"),
+            ("servers.\"a.b\".command", "x --token=hunter22", "looks like a token"),
             ("servers.\"a.b\".env.API_TOKEN", "hunter22", "looks like a token"),
         ] {
             let error = edited(ONE_SERVER, |draft| draft.set(key, Some(value))).unwrap_err();

@@ -44,12 +44,3 @@ impl Http {
             .ok_or("an address other than loopback needs http.certificate and http.key")
     }
 }
-
-/// `[network]`: how remote servers are reached. Clients strip the usual variables.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Network {
-    pub proxy: Option<String>,
-    pub no_proxy: Option<String>,
-    pub ca_file: Option<PathBuf>,
-}

@@ -8,12 +8,15 @@ use api::{Code, Environment, Error, Home, Result};
 use parking_lot::Mutex;
 use redact::SharedMasker;
 
+use crate::SIGN_IN_KEY;
 use crate::keyring_helper::{self, Action, Failure, Report};
 
 /// Long enough to type a password into an unlock prompt, and well within clients' own timeouts.
 const DEADLINE: Duration = Duration::from_secs(20);
 const BUS_VARIABLE: &str = "DBUS_SESSION_BUS_ADDRESS";
 const BUSES_KEPT: usize = 3;
+/// Tokens may be refreshed every few minutes, and each that is masked slows every message.
+const SIGN_INS_MASKED: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SecretId {
@@ -35,6 +38,8 @@ pub struct Keyring {
     cache: Mutex<HashMap<SecretId, String>>,
     /// Session buses that callers were on, latest first. Clients strip the variable.
     buses: Mutex<Vec<String>>,
+    /// The sign-ins that the masker knows, by server, the latest last.
+    sign_ins: Mutex<HashMap<String, Vec<String>>>,
     turn: Mutex<()>,
     /// Held while loading. When a load last found the keyring locked, and its error.
     loading: Mutex<Option<(Instant, Error)>>,
@@ -49,6 +54,7 @@ impl Keyring {
             masker,
             cache: Mutex::default(),
             buses,
+            sign_ins: Mutex::default(),
             turn: Mutex::default(),
             loading: Mutex::default(),
         }
@@ -161,7 +167,20 @@ impl Keyring {
         let held: HashMap<_, _> =
             ids.into_iter().zip(values).filter_map(|(id, value)| Some((id, value?))).collect();
         cache.extend(held.clone());
+        for (id, sign_in) in held.iter().filter(|(id, _)| id.key == SIGN_IN_KEY) {
+            self.note_sign_in(&id.server, sign_in);
+        }
         Ok(held)
+    }
+
+    fn note_sign_in(&self, server: &str, sign_in: &str) {
+        let mut all = self.sign_ins.lock();
+        let known = all.entry(server.into()).or_default();
+        known.retain(|it| it != sign_in);
+        known.push(sign_in.into());
+        if known.len() > SIGN_INS_MASKED {
+            self.masker.forget(&known.remove(0));
+        }
     }
 
     fn ask_helper(&self, bus: Option<&String>, request: &[(String, Action)]) -> Report {
@@ -226,6 +245,19 @@ impl From<Failure> for Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_latest_sign_ins_stay_in_the_masker() {
+        let (folder, masker) = (tempfile::tempdir().unwrap(), SharedMasker::default());
+        let keyring = Keyring::new(&Home::create(folder.path()).unwrap(), masker.clone());
+        for number in 0..=SIGN_INS_MASKED {
+            let sign_in =
+                format!(r#"{{"access_token":"hunter-{number}","refresh_token":"hunter-r"}}"#);
+            masker.learn([&*sign_in]);
+            keyring.note_sign_in("wiki", &sign_in);
+        }
+        assert_eq!(masker.get().text("hunter-0 hunter-1 hunter-r"), "hunter-0 [masked] [masked]");
+    }
 
     #[test]
     fn capitals_are_marked_only_for_a_store_that_ignores_case() {

@@ -3,11 +3,6 @@ use std::num::NonZeroU32;
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
-use crate::SecretId;
-
-/// Stands for the collector where a command takes a server's name for a secret.
-pub const OTLP: &str = "@otlp";
-
 /// `[log]`: what the audit log keeps. It has the defaults.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -15,23 +10,6 @@ pub struct Log {
     pub keep_days: Option<NonZeroU32>,
     pub keep_mib: Option<NonZeroU32>,
     pub mask: Vec<Pattern>,
-}
-
-/// `[otlp]`: the OpenTelemetry collector that hears of each call.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Otlp {
-    /// Empty for none.
-    pub endpoint: String,
-    pub payloads: bool,
-    /// Headers whose values are in the keyring.
-    pub secrets: Vec<String>,
-}
-
-impl Otlp {
-    pub fn secret_ids(&self) -> Vec<SecretId> {
-        self.secrets.iter().map(|key| SecretId::new(OTLP, key)).collect()
-    }
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -107,10 +107,7 @@ impl Config {
                 .map_err(|error| (None, error.cause.trim_end_matches('.').into()))?;
         }
         let endpoint = &config.otlp.endpoint;
-        if !(endpoint.is_empty()
-            || endpoint.starts_with("http://")
-            || endpoint.starts_with("https://"))
-        {
+        if !endpoint.is_empty() && !api::text::is_http_url(endpoint) {
             return Err((None, "otlp.endpoint must start with http:// or https://".into()));
         }
         config.http.check().map_err(|problem| (None, problem.into())).map(|()| config)

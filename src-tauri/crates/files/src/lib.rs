@@ -1,17 +1,19 @@
 //! Reading, replacing and watching files that people and other programs edit too.
 
+mod links;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
+mod watch;
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use api::{Context, Result};
-use notify::event::{AccessKind, AccessMode, EventKind};
-use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+pub use links::{link_target, resolve};
 use tempfile::TempPath;
+pub use watch::{Watch, watch};
 
 /// A file's text, or `None` if there is no such file.
 pub fn read_if_present(path: &Path) -> Result<Option<String>> {
@@ -68,69 +70,4 @@ pub fn open_private(path: &Path) -> io::Result<fs::File> {
         .create(true)
         .truncate(false)
         .open(path)
-}
-
-/// Where `path` leads, even if nothing is there yet.
-pub fn link_target(path: &Path) -> PathBuf {
-    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(40).last().unwrap_or_default()
-}
-
-/// `path` with its links and `..` resolved, though its end may not exist.
-pub fn resolve(path: &Path) -> PathBuf {
-    fn walk(real: &mut PathBuf, path: &Path, links_left: &mut u32) {
-        for component in path.components() {
-            match component {
-                Component::ParentDir => drop(real.pop()),
-                Component::CurDir => {}
-                other => real.push(other),
-            }
-            if matches!(component, Component::Normal(_))
-                && *links_left > 0
-                && let Ok(target) = fs::read_link(&real)
-            {
-                *links_left -= 1;
-                real.pop();
-                walk(real, dunce::simplified(&target), links_left);
-            }
-        }
-    }
-    // More than any system follows.
-    let (mut real, mut links_left) = (PathBuf::new(), 255);
-    walk(&mut real, path, &mut links_left);
-    if links_left == 0 { PathBuf::from(std::path::MAIN_SEPARATOR_STR) } else { real }
-}
-
-/// Reports changes until it is dropped.
-pub struct Watch {
-    _watcher: RecommendedWatcher,
-}
-
-/// Calls `on_change` whenever one of `files` is made, changed or removed. It watches their
-/// folders, because editors save by replacing the file; one that is missing is passed over.
-pub fn watch(files: Vec<PathBuf>, on_change: impl Fn() + Send + 'static) -> notify::Result<Watch> {
-    let folders: Vec<PathBuf> =
-        files.iter().filter_map(|file| Some(file.parent()?.into())).collect();
-    let on_event = move |event: notify::Result<notify::Event>| {
-        let concerns = |event: notify::Event| {
-            let is_change = !event.kind.is_access()
-                || event.kind == EventKind::Access(AccessKind::Close(AccessMode::Write));
-            event.need_rescan()
-                || (is_change && event.paths.iter().any(|path| files.contains(path)))
-        };
-        if event.is_ok_and(concerns) {
-            on_change();
-        }
-    };
-    // Linux tells when a writer has finished, which spares a wake-up for each page of audit.db.
-    let kinds = match cfg!(target_os = "linux") {
-        true => (EventKindMask::CORE - EventKindMask::MODIFY_DATA) | EventKindMask::ACCESS_CLOSE,
-        false => EventKindMask::CORE,
-    };
-    let mut watcher =
-        RecommendedWatcher::new(on_event, notify::Config::default().with_event_kinds(kinds))?;
-    for folder in folders.iter().filter(|folder| folder.is_dir()) {
-        watcher.watch(folder, RecursiveMode::NonRecursive)?;
-    }
-    Ok(Watch { _watcher: watcher })
 }

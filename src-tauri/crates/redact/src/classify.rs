@@ -38,6 +38,7 @@ const ABOUT: &[&str] = &[
 pub fn is_secret(name: &str, value: &str) -> bool {
     named_secret(name, value)
         || secrets_within(value).next().is_some()
+        || random_segments(value).next().is_some()
         || !secrets_in_json(value).is_empty()
 }
 
@@ -191,6 +192,7 @@ mod tests {
                 "https://hooks.slack.com/services/T0/B0/0123456789abcdefghij",
                 true,
             ),
+            ("MCP_URL", "https://a.example/s/Zq3vT8mK1xW5nB7cR2dF9gH4/mcp", true),
             ("OPENAIKEY", "0123456789ab", true),
             ("MYSQL_PWD", "hunter2", true),
             ("NOTION", "Zq3vT8mK1xW5nB7cR2dF9gH4jL6", true),

@@ -46,12 +46,11 @@ impl Default for Masker {
 }
 
 impl Masker {
-    pub fn new(mut secrets: BTreeSet<String>) -> Self {
-        secrets.extend(
-            secrets.iter().flat_map(|secret| classify::secrets_in_json(secret)).collect::<Vec<_>>(),
-        );
+    pub fn new(secrets: BTreeSet<String>) -> Self {
+        let within = Vec::from_iter(secrets.iter().flat_map(|it| classify::secrets_in_json(it)));
         let mut literals: Vec<&str> = secrets
             .iter()
+            .chain(&within)
             .flat_map(|secret| {
                 let lines =
                     secret.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
@@ -201,7 +200,7 @@ fn in_any_spelling(secret: &str) -> String {
     pattern
 }
 
-/// A masker that learns secrets as they become known, and never forgets one.
+/// A masker that learns secrets as they become known.
 #[derive(Clone, Default)]
 pub struct SharedMasker(Arc<RwLock<Arc<Masker>>>);
 
@@ -211,10 +210,19 @@ impl SharedMasker {
     }
 
     pub fn learn<'a>(&self, secrets: impl IntoIterator<Item = &'a str>) {
+        self.change(|all| all.extend(secrets.into_iter().map(str::to_owned)));
+    }
+
+    /// For one that has expired.
+    pub fn forget(&self, secret: &str) {
+        self.change(|all| _ = all.remove(secret));
+    }
+
+    fn change(&self, change: impl FnOnce(&mut BTreeSet<String>)) {
         let current = self.0.upgradable_read();
         let mut all = current.secrets.clone();
-        all.extend(secrets.into_iter().map(str::to_owned));
-        if all.len() > current.secrets.len() {
+        change(&mut all);
+        if all.len() != current.secrets.len() {
             let masker =
                 Arc::new(Masker { patterns: current.patterns.clone(), ..Masker::new(all) });
             *parking_lot::RwLockUpgradableReadGuard::upgrade(current) = masker;

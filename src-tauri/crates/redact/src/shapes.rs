@@ -73,7 +73,7 @@ macro_rules! secret_key {
 }
 pub const SECRET_KEY: &str = secret_key!();
 
-/// Tokens known by what stands around them. The one group is the token.
+/// Tokens known by what stands around them. The group that matches is the token.
 const IN_CONTEXT: &[&str] = &[
     r#"://[^\s/:@"\\]*:([^\s/"\\]+)@"#,
     r"hooks\.slack\.com/services/([\w/]{20,})",
@@ -86,7 +86,7 @@ const IN_CONTEXT: &[&str] = &[
     // Bare to the end of a line, as in YAML and INI. A shorter word is more often a type.
     concat!(
         secret_name!(),
-        r#"(?::| +=) +([\w@#+-][^\s"'\\,;()\[\]{}]{6,}|\d{4,})(?: +#| *(?:[\r\n"]|\\+[nr"]|$))"#
+        r#"(?:(?:: +| *= *)([\w@#+-][^\s"'\\,;()\[\]{}]{6,})|(?::| +=) +(\d{4,}))(?: +#| *(?:[\r\n"]|\\+[nr"]|$))"#
     ),
     r#"(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|SECRET|ACCESS)_KEY)=\\*["']?([^\s"'\\$&;/][^\s"'\\&;]{5,})"#,
     r"[Aa]uthorization: *Basic +([\w+/]{8,}=*)",
@@ -156,6 +156,7 @@ mod tests {
             "POSTGRES_PASSWORD: [masked] # local\r\nclient_secret: [masked]\r\n",
             "api_key: \"[masked]\"",
             "[db]\npassword = [masked]",
+            "[client]\npassword=[masked]\nspring.datasource.password=[masked]\r\n",
             "connect(user='app', password='[masked]')",
             "{'password': '[masked]'}",
             "password: [masked]\n<token>",
