@@ -210,8 +210,7 @@ impl<'a> Walk<'a> {
         let of_kind = |kinds: &'static [&str]| {
             clauses.iter().copied().filter(move |clause| kinds.contains(&clause.kind()))
         };
-        let handlers: Vec<_> =
-            of_kind(&["except_clause", "except_group_clause", "catch_clause"]).collect();
+        let handlers: Vec<_> = of_kind(&["except_clause", "catch_clause"]).collect();
         let thrown = self.catch(mark, |jump| jump.kind == Kind::Throw && !handlers.is_empty());
 
         out = self.sequence(of_kind(&["else_clause"]).collect(), out);

@@ -50,11 +50,7 @@ pub fn analyze(grammar: Grammar, source: &str) -> Result<Analysis> {
 /// `text` on one line, cut to `chars`.
 fn excerpt(text: &str, chars: usize) -> String {
     let words: Vec<&str> = text.split_whitespace().take(chars).collect();
-    let line = words.join(" ");
-    match line.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
+    api::text::shorten(&words.join(" "), chars)
 }
 
 fn children<'a>(node: Node<'a>) -> Vec<Node<'a>> {

@@ -56,12 +56,24 @@
   globalThis.console = { log, info: log, debug: log, dir: log, table: log, error, warn: error, assert };
 
   const timers = new Map();
+  // The next one last. One that was cleared stays until its turn.
+  const queue = [];
   let lastId = 0;
+  function enqueue(timer) {
+    let [low, high] = [0, queue.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (queue[middle].due > timer.due) low = middle + 1;
+      else high = middle;
+    }
+    queue.splice(low, 0, timer);
+  }
   const schedule =
     (repeats) =>
     (callback, delay, ...args) => {
       const wait = Math.max(1, Number(delay) || 0);
-      timers.set(++lastId, { due: Date.now() + wait, wait, repeats, run: () => callback(...args) });
+      timers.set(++lastId, () => callback(...args));
+      enqueue({ id: lastId, due: Date.now() + wait, wait, repeats });
       return lastId;
     };
   globalThis.setTimeout = schedule(false);
@@ -72,11 +84,13 @@
     describe: (thrown) => format("Uncaught", thrown),
     runNextTimer() {
       if (timers.size === 0) return false;
-      const [id, timer] = [...timers].reduce((a, b) => (b[1].due < a[1].due ? b : a));
+      const timer = queue.pop();
+      const run = timers.get(timer.id);
+      if (!run) return true;
       sleep(timer.due - Date.now());
-      timer.due += timer.wait;
-      if (!timer.repeats) timers.delete(id);
-      timer.run();
+      if (timer.repeats) enqueue({ ...timer, due: timer.due + timer.wait });
+      else timers.delete(timer.id);
+      run();
       return true;
     },
   };

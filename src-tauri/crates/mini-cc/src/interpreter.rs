@@ -38,8 +38,11 @@ const PROBE_VARIABLES: &[&str] = &[
 ];
 /// The parts of an installation that code needs. The rest may be someone's files: a prefix can
 /// be the home folder or a project.
-const INSTALLATION: &[&str] =
-    &["bin", "lib", "lib64", "include", "share", "ssl", "etc/fonts", "pyvenv.cfg"];
+pub fn installation_parts(prefix: &Path) -> impl Iterator<Item = PathBuf> {
+    const USUAL: &[&str] =
+        &["bin", "lib", "lib64", "libexec", "include", "share", "ssl", "etc/fonts", "pyvenv.cfg"];
+    USUAL.iter().chain(HOST.installation).map(|part| prefix.join(part))
+}
 
 pub struct Interpreter {
     /// Such as `Python 3.12.1`.
@@ -178,9 +181,7 @@ impl Interpreter {
             _ => serde_json::from_str(printed.lines().last()?).ok()?,
         };
 
-        let installed = probed.prefixes.iter().flat_map(|prefix| {
-            INSTALLATION.iter().chain(HOST.installation).map(|part| prefix.join(part))
-        });
+        let installed = probed.prefixes.iter().flat_map(|prefix| installation_parts(prefix));
         // Node looks for packages in every folder above a program.
         let above = setup
             .grants()

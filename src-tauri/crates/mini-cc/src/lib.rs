@@ -16,7 +16,7 @@ mod workspace;
 
 use api::{Code, Environment, Error, Home, Language, MiniCcInfo, Result};
 use config::Config;
-pub use host::HOST;
+pub use interpreter::installation_parts;
 pub use places::{Places, may_have_written};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
@@ -34,10 +34,17 @@ pub async fn serve(home: &Home, env: Environment) -> Result<()> {
             "Connect to it with an MCP client.",
         )
     };
-    match server.serve(ipc::stdio()).await {
-        Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(failed(&error)),
+    let serving = async {
+        match server.serve(ipc::stdio()).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(&error)),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(failed(&error)),
+        }
+    };
+    tokio::select! {
+        served = serving => served,
+        // Returning lets a run that is cut short take its script out of the working folder.
+        () = upstream::termination() => Ok(()),
     }
 }
 

@@ -131,7 +131,7 @@ impl Places {
 
     /// `name` with a leading `~` spelled out.
     pub fn expand(&self, name: &str) -> PathBuf {
-        Path::new(name).strip_prefix("~").map_or_else(|_| name.into(), |rest| self.home.join(rest))
+        api::expand_home(name, &self.home)
     }
 
     fn grant(&self, name: &str, key: &str, writable: bool) -> Result<PathBuf> {

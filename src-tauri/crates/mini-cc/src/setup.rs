@@ -42,7 +42,7 @@ impl Setup {
     }
 
     /// One that has been seen to work confined. One that is missing is looked for again each time,
-    /// as it may have been installed since.
+    /// as it may have been installed since. QuickJS stays once it has stood in for Node.
     pub async fn interpreter(&self, language: Language) -> Result<Arc<Interpreter>> {
         let proven = self.sandbox_proven.get_or_try_init(sandbox::self_test);
         let (proven, found) = tokio::join!(proven, self.known_or_found(language));

@@ -1,4 +1,4 @@
-//! The one HTTP client, for MCP and OAuth alike, and what its failures mean.
+//! The one HTTP client, for MCP, OAuth and spans alike, and what its failures mean.
 
 use std::time::Duration;
 

@@ -1,5 +1,5 @@
 //! Remote servers. A [`Bridge`] makes one look like a process on stdio, so that the relay and the
-//! log treat both alike.
+//! log treat both alike. Signing in and sending spans share its HTTP client.
 
 mod bridge;
 mod collector;

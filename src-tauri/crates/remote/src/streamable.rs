@@ -52,7 +52,9 @@ impl Far {
             let session = self.state.lock().session_id.clone();
             let response = match (self.post(line, sent.as_ref()).await, pause) {
                 // A subscription waits for the server to come back.
-                (Err(_), Some(last)) => {
+                (away, Some(last))
+                    if !away.as_ref().is_ok_and(|it| !it.status().is_server_error()) =>
+                {
                     pause = Some(wait(last).await);
                     continue;
                 }
@@ -291,8 +293,12 @@ impl Far {
     async fn listen(self: Arc<Self>, tried: oneshot::Sender<()>) {
         let mut tried = Some(tried);
         let (mut position, mut pause, mut has_worked) = (Position::default(), FIRST_PAUSE, false);
+        let mut session = None;
         loop {
-            let session = self.state.lock().session_id.clone();
+            // An event's id means nothing in another session.
+            if std::mem::replace(&mut session, self.state.lock().session_id.clone()) != session {
+                position = Position::default();
+            }
             let mut sign_ins = self.authorizer().sign_ins();
             let opened = self.open_stream(&position).await;
             drop(tried.take());
@@ -308,7 +314,7 @@ impl Far {
                 Ok(response) if !has_worked && !response.status().is_server_error() => return,
                 Ok(response) if disowns(response.status()) => {
                     position = Position::default();
-                    self.set_health(self.renew_session(session).await.err());
+                    self.set_health(self.renew_session(session.clone()).await.err());
                 }
                 Ok(_) => {}
                 Err(error) if error.code == Code::SignInRequired => {

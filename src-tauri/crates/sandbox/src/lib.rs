@@ -59,7 +59,7 @@ pub fn serve(policy: &str, path: PathBuf, args: Vec<String>) -> std::io::Result<
 fn unavailable(cause: impl std::fmt::Display) -> Error {
     Error::new(
         Code::SandboxUnavailable,
-        format!("The code was not run, because it cannot be confined here: {cause}."),
+        format!("Nothing was run, because it cannot be confined here: {cause}."),
         platform::REQUIREMENT,
     )
 }

@@ -28,3 +28,15 @@ impl Daemon<'_> {
         platform::start_daemon(self, stdout).map(|()| reader)
     }
 }
+
+/// Completes when this process is asked to end.
+pub async fn termination() {
+    #[cfg(unix)]
+    if let Ok(mut signal) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        signal.recv().await;
+        return;
+    }
+    std::future::pending().await
+}

@@ -1,5 +1,5 @@
 //! Server processes: finding their programs, starting them, keeping their stderr, and ending
-//! their whole trees.
+//! their whole trees. Also what the hub needs as a process: detaching, and giving memory back.
 
 pub mod allocator;
 mod containers;
@@ -17,8 +17,8 @@ pub mod warden;
 #[path = "windows/conventions.rs"]
 mod windows_conventions;
 
-pub use daemon::Daemon;
-pub use locate::locate;
+pub use daemon::{Daemon, termination};
+pub use locate::{is_script, locate};
 pub use platform::{login_shell_path, raise_descriptor_limit, settle_daemon};
 pub use process::{Exit, Launch, Process};
 pub use processes::memory_of_trees;

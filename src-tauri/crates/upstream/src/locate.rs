@@ -45,3 +45,9 @@ pub async fn locate(command: &str, env: &mut Environment, cwd: &Path) -> Result<
         )
     })
 }
+
+/// Whether an argument looks like the file that an interpreter is to run.
+pub fn is_script(path: &Path) -> bool {
+    const ENDINGS: [&str; 8] = ["py", "js", "mjs", "cjs", "ts", "rb", "sh", "jar"];
+    path.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending == *known))
+}

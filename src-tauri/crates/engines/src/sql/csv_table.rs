@@ -31,7 +31,7 @@ struct Sheet<'a> {
     delimiter: u8,
 }
 
-/// Creates the temporary table `name`, and describes it.
+/// Creates the table `name`, and describes it.
 pub fn import(db: &Connection, file: &Path, name: &str) -> Result<String, String> {
     let failed =
         |problem: &dyn std::fmt::Display| format!("Cannot read {}: {problem}", shown(file));
@@ -94,12 +94,12 @@ pub fn import(db: &Connection, file: &Path, name: &str) -> Result<String, String
         .collect();
     let fill = || {
         db.execute_batch(&format!(
-            "SAVEPOINT import; CREATE TEMP TABLE {} ({})",
+            "SAVEPOINT import; CREATE TABLE main.{} ({})",
             quoted(name),
             columns.join(", ")
         ))?;
         let mut insert = db.prepare(&format!(
-            "INSERT INTO temp.{} VALUES ({})",
+            "INSERT INTO main.{} VALUES ({})",
             quoted(name),
             vec!["?"; kinds.len()].join(",")
         ))?;

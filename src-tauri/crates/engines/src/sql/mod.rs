@@ -44,6 +44,11 @@ pub fn run(
                 let missing =
                     text.strip_prefix("no such table: ").filter(|_| !sought.contains(&text));
                 let name = missing.ok_or_else(|| format!("Error in statement {number}: {text}"))?;
+                // So SQLite names it within a view or an index.
+                let name = name
+                    .strip_prefix("main.")
+                    .filter(|it| named_file(folder, it, &TABLE_FILES).is_some())
+                    .unwrap_or(name);
                 if let Some(note) = provide(&db, folder, name)? {
                     let _ = writeln!(notes, "{note}");
                 }

@@ -61,6 +61,14 @@ fn identifiers_stay_text_and_missing_numbers_are_null() {
 }
 
 #[test]
+fn a_csv_file_takes_views_and_indexes() {
+    for first in ["", "create index i on t(a);"] {
+        let sql = format!("{first} create view v as select a + 1 b from t; select * from v");
+        assert_eq!(on_csv("a\n1\n", &sql).unwrap(), "b\n2\n");
+    }
+}
+
+#[test]
 fn a_row_with_too_many_fields_is_named() {
     assert!(on_csv("a,b\n1,2\n3,4\n5,6,7\n", "select * from t").unwrap_err().contains("line 4"));
 }

@@ -20,11 +20,12 @@ pub fn program_folders(_: &Environment) -> Vec<PathBuf> {
     ["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from).into()
 }
 
-/// Code may never write to these.
+/// Where to look for an interpreter besides PATH.
 pub fn unlisted_folders(_: &Environment) -> Option<PathBuf> {
     None
 }
 
+/// Code may never write to these.
 pub fn system_folders(_: &Environment) -> Vec<PathBuf> {
     ["/etc", "/usr", "/boot"].map(PathBuf::from).into()
 }

@@ -5,8 +5,6 @@ use tokio::process::Command;
 
 use super::Host;
 
-const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-
 pub const HOST: Host = Host {
     // python.org's installer puts only its launcher on PATH.
     python_commands: &["python3", "python", "py"],
@@ -36,5 +34,5 @@ pub fn system_folders(env: &Environment) -> Vec<PathBuf> {
 pub async fn prepare_probe(probe: &mut Command) -> Option<&mut Command> {
     let program = Path::new(probe.as_std().get_program());
     let is_from_store = program.iter().any(|part| part.eq_ignore_ascii_case("WindowsApps"));
-    (!is_from_store).then(|| probe.creation_flags(CREATE_NO_WINDOW))
+    (!is_from_store).then_some(probe)
 }

@@ -4,7 +4,7 @@
 use std::env::consts::EXE_EXTENSION;
 use std::time::Duration;
 
-use api::{Context, Result};
+use api::{Code, Context, Error, Result};
 use sandbox::{Cell, Kit, Limits, Policy};
 
 use super::launch::Launch;
@@ -39,6 +39,13 @@ pub async fn build_and_run(launch: &Launch<'_>, request: &Request<'_>) -> Result
         Cell::start(policy, launch.program(&interpreter.program, args.into(), &env), Kit::new()?)
             .await?;
     let built = follow(&mut builder, BUILD_TIME, setup).await?;
+    if built.stopped_by.is_some() {
+        let cause = format!(
+            "Building the program took more than {} s, or too much memory.",
+            BUILD_TIME.as_secs()
+        );
+        return Err(Error::new(Code::LimitExceeded, cause, "Try again: what was built is kept."));
+    }
     if built.exit_code != Some(0) {
         return Ok(built);
     }

@@ -47,7 +47,8 @@ class Brief(reprlib.Repr):
 
 def show(value: Any) -> str:
     try:
-        text = Brief().repr(value)[:400]
+        whole = Brief().repr(value)
+        text = whole if len(whole) <= 400 else whole[:400] + "..."
         is_cut = isinstance(value, (list, tuple, set, dict, str)) and "..." in text
         return f"{text} ({len(value)} long)" if is_cut else text
     except Exception:
@@ -55,10 +56,13 @@ def show(value: Any) -> str:
 
 
 def fingerprint(value: Any) -> int:
-    """Tells a change past the part that is shown."""
-    parts = value.values() if isinstance(value, dict) else value
-    is_listed = isinstance(value, (list, dict, set)) and len(value) <= 10_000
-    return hash(tuple(map(id, parts))) if is_listed and len(value) > 30 else 0
+    """Tells a change past the part that is shown, as in a row of a table."""
+    reached = [value]
+    for part in reached:
+        if isinstance(part, (list, tuple, set, dict)) and len(reached) + len(part) <= 10_000:
+            reached.extend(part.values() if isinstance(part, dict) else part)
+    # A number's address may pass to the one that replaces it.
+    return hash(tuple(it if type(it) in (int, float, str) else id(it) for it in reached[1:]))
 
 
 def variables(frame: types.FrameType) -> dict[str, tuple[str, int]]:

@@ -109,7 +109,7 @@ fn describe(setup: &Setup, languages: &[LanguageInfo]) -> String {
             Language::JavaScript if info.program.is_none() => QUICKJS_NOTE,
             Language::JavaScript => "CommonJS or ES modules.",
             Language::Sql => {
-                "The database is in memory. Query the folder's files by name: FROM 'sales.csv', or FROM shop.orders for shop.db."
+                "The database is in memory. Query the folder's files by name: FROM 'sales.csv', or FROM shop.orders for shop.db. LIMIT 0 shows the columns, and PRAGMA does not."
             }
             Language::Go => "One file of package main, with the standard library.",
         };

@@ -17,9 +17,18 @@ const DEADLINE: Duration = Duration::from_secs(5);
 const MARKER: &str = "mcp-tray-path";
 /// For a client that strips SHELL. On macOS, Homebrew adds itself to zsh's profile alone.
 const DEFAULT_SHELL: &str = if cfg!(target_os = "macos") { "/bin/zsh" } else { "/bin/sh" };
-/// Enough for a shell to find its start-up files.
-const VARIABLES: &[&str] =
-    &["HOME", "USER", "LOGNAME", "SHELL", "PATH", "LANG", "ZDOTDIR", "XDG_CONFIG_HOME"];
+/// Enough for a shell to find its start-up files, and for those to start no second ssh-agent.
+const VARIABLES: &[&str] = &[
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "PATH",
+    "LANG",
+    "ZDOTDIR",
+    "XDG_CONFIG_HOME",
+    "SSH_AUTH_SOCK",
+];
 
 /// The PATH that the user had in a terminal no longer than `freshness` ago. Empty if the shell
 /// does not tell.

@@ -3,11 +3,11 @@
 #![expect(unsafe_code)]
 
 use std::io;
-use std::os::windows::io::{AsRawHandle, HandleOrInvalid, HandleOrNull, OwnedHandle};
+use std::os::windows::io::{AsRawHandle, HandleOrInvalid, OwnedHandle};
 use std::time::{Duration, Instant, SystemTime};
 
 use tokio::process::{Child, Command};
-use win32::{Job, check};
+use win32::{Job, check, owned};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next,
 };
@@ -85,10 +85,9 @@ fn resume(child: &Child) -> io::Result<()> {
     // Security software may add threads of its own, which may have ended since.
     let resumed = threads.into_iter().map(|id| {
         // SAFETY: this gives null or a new handle.
-        let thread =
-            unsafe { HandleOrNull::from_raw_handle(OpenThread(THREAD_SUSPEND_RESUME, 0, id)) };
+        let thread = unsafe { owned(OpenThread(THREAD_SUSPEND_RESUME, 0, id)) };
         // SAFETY: the handle is open.
-        OwnedHandle::try_from(thread).map(|thread| unsafe { ResumeThread(thread.as_raw_handle()) })
+        thread.map(|thread| unsafe { ResumeThread(thread.as_raw_handle()) })
     });
     // Each result is how many times the thread had been suspended, or all ones for a failure.
     match resumed.flatten().filter(|count| (1..u32::MAX).contains(count)).count() {
