@@ -28,7 +28,7 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
       - run: rustup default 1.95
       - uses: Swatinem/rust-cache@v2
-      - name: Allow user namespaces, for the test that fills a disk
+      - name: Allow user namespaces, for the tests that fill a disk
         if: runner.os == 'Linux'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: cargo xtask test

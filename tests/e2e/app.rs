@@ -3,9 +3,8 @@
 use mcp_tray_tests::{Tray, Window, World, is_alive, until};
 use serde_json::json;
 
-use crate::{TOKEN, claude_config};
+use crate::{ROWS, TOKEN, claude_config};
 
-const ROWS: &str = ".scroller [role=option]";
 const SELECTED: &str = "[aria-selected=true]";
 
 #[test]
@@ -53,7 +52,7 @@ fn the_whole_story() {
     window.press("Servers");
     window.shows("[aria-label=github]", "Running");
     assert_eq!(world.files_holding(TOKEN).first(), None);
-    assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 1);
+    assert_eq!(world.bus().keyring_items(), 1);
 
     drop((mini_cc, github));
     window.press("Clients");
@@ -69,7 +68,7 @@ fn the_whole_story() {
 fn the_tray_controls_servers_and_outlives_the_window() {
     let world = World::with_keyring().with_fixture();
     let window = Window::open(&world);
-    let tray = Tray::find(world.bus.as_ref().unwrap());
+    let tray = Tray::find(world.bus());
     tray.shows("No calls yet");
     let mut peer = world.connect("fx");
     peer.call("echo", json!({ "text": "from the tray" }));
@@ -172,7 +171,7 @@ fn the_window_shows_stderr_live_and_signs_in_after_a_notification() {
     world.env.push(("BROWSER".into(), mcp_tray_tests::fixture("browser.py")));
     let (_server, url) = world.serve("python3", "remote_server.py", &["oauth"]);
     world.ok(&["add", "wiki", "--url", &url]);
-    let notices = world.bus.as_ref().unwrap().notifications();
+    let notices = world.bus().notifications();
     let window = Window::open(&world);
     window.press("Servers");
     window.click("//*[@aria-label='fx']//button[normalize-space()='Log']");

@@ -46,7 +46,7 @@ fn log_follows_calls_as_they_end_and_shows_slow_ones_meanwhile() {
     assert_eq!(next(), "initialize ok");
     let hanging = peer.begin_call("hang", json!({}));
     assert_eq!(next(), "tools/call pending");
-    peer.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": hanging } }));
+    peer.cancel(hanging);
     assert_eq!(next(), "tools/call cancelled");
     drop(peer);
     world.ok(&["hub", "stop"]);
@@ -112,4 +112,16 @@ fn a_stopped_hub_leaves_one_whole_file_and_a_damaged_one_is_set_aside() {
     world.ok(&["call", "fx", "whoami"]);
     assert!(world.run(&["list"], "").stderr.contains("audit.damaged-"));
     assert_eq!(world.files_holding("all that is left of one").len(), 1);
+}
+
+#[test]
+fn output_that_cannot_be_written_is_a_failure() {
+    let world = World::bare().with_fixture();
+    world.ok(&["call", "fx", "whoami"]);
+    for args in [&["log", "--json"][..], &["export", "--format", "csv"]] {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        let ran = world.cli(args).stdout(full).output().unwrap();
+        let said = String::from_utf8(ran.stderr).unwrap();
+        assert!(!ran.status.success() && said.contains("No space left"), "{said}");
+    }
 }

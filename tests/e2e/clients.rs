@@ -46,7 +46,7 @@ fn a_remote_entry_is_routed_if_it_answers_and_comes_back_with_its_token() {
 
     std::fs::write(&file, json!({ "mcpServers": entries(&file) }).to_string()).unwrap();
     world.ok(&["uninstall", "cursor", "--yes"]);
-    assert_eq!((entries(&file), world.bus.as_ref().unwrap().keyring_items()), (servers, 0));
+    assert_eq!((entries(&file), world.bus().keyring_items()), (servers, 0));
 }
 
 #[test]
@@ -71,18 +71,18 @@ fn a_remote_entry_waits_for_a_sign_in_which_a_second_client_shares() {
     window.press("Remove from all clients…");
     window.press("Remove now");
     until("the files", || files.iter().all(|it| std::fs::read_to_string(it).unwrap() == original));
-    until("the sign-in to go", || world.bus.as_ref().unwrap().keyring_items() == 0);
+    until("the sign-in to go", || world.bus().keyring_items() == 0);
 }
 
 #[test]
 fn the_app_tells_of_a_first_connection_and_offers_to_mend_an_overwritten_file() {
     let world = World::with_keyring();
     let file = write(&world, ".cursor/mcp.json", &claude_config());
-    let notices = world.bus.as_ref().unwrap().notifications();
+    let notices = world.bus().notifications();
     let notice = || eventually("a notification", || notices.try_recv().ok());
     world.ok(&["install", "cursor", "--yes"]);
     let window = Window::open(&world);
-    let tray = Tray::find(world.bus.as_ref().unwrap());
+    let tray = Tray::find(world.bus());
     tray.shows("No calls yet");
     window.press("Clients");
     window.shows("main", "Start or restart Cursor");
@@ -182,7 +182,7 @@ fn a_server_is_edited_and_renamed_in_the_window_and_its_entry_still_comes_back()
     assert!(
         world.fails(&["call", "wrok", "echo"], "unknown_server").contains("Did you mean work?")
     );
-    assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 2);
+    assert_eq!(world.bus().keyring_items(), 2);
     world.ok(&["uninstall", "claude-desktop", "--yes"]);
     assert_eq!(world.read_claude_file(), claude_config());
 }

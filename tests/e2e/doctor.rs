@@ -28,7 +28,7 @@ fn each_broken_server_is_found_by_its_fault() {
     let (server, noisy) =
         (fixture("server.py"), format!("echo Starting; exec python3 {}", fixture("server.py")));
     std::fs::copy(&server, world.home.join("nearby.py")).unwrap();
-    let broken: [(&str, &[&str]); 12] = [
+    let broken: [(&str, &[&str]); 13] = [
         ("command_not_found", &["--", "no-such-command"]),
         ("relative_path", &["--", "python3", "nearby.py"]),
         ("server_failed", &["--", "false"]),
@@ -42,6 +42,7 @@ fn each_broken_server_is_found_by_its_fault() {
         ),
         ("wrong_transport of a URL", &["--url", &plain.replace("/mcp", "/docs")]),
         ("invalid_tool_schema", &["--env", "TYPE=string", "--", "python3", &server]),
+        ("server_refused", &["--env", "LIST_FAILS=1", "--", "python3", &server]),
         ("certificate_untrusted", &["--url", &tls]),
         ("sign_in_required", &["--url", &oauth]),
     ];
@@ -78,7 +79,7 @@ fn broken_files_and_a_stale_entry_are_found() {
 fn a_locked_or_absent_keyring_is_found() {
     let mut world = World::with_keyring().with_fixture();
     world.set_secret("fx", "API_TOKEN", "some-value");
-    world.bus.as_ref().unwrap().lock_keyring();
+    world.bus().lock_keyring();
     assert_eq!(faults(&world)["fx"], "keyring_locked");
     world.bus = None;
     assert_eq!(faults(&world)["fx"], "keyring_absent");

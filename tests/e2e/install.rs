@@ -60,7 +60,7 @@ fn install_checks_its_entries_and_uninstall_gives_the_bytes_back() {
     world.ok(UNINSTALL);
     assert_eq!(world.read_claude_file(), original);
     assert_eq!(world.json(&["list"]).as_array().unwrap().len(), 1);
-    assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 0);
+    assert_eq!(world.bus().keyring_items(), 0);
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn with_the_keyring_locked_uninstall_changes_nothing() {
     let world = with_claude(World::with_keyring());
     world.ok(INSTALL);
     let written = world.read_claude_file();
-    world.bus.as_ref().unwrap().lock_keyring();
+    world.bus().lock_keyring();
     world.fails(UNINSTALL, "keyring_locked");
     assert_eq!(world.read_claude_file(), written);
     assert_eq!(world.server("github")["secrets"], json!(["GITHUB_TOKEN"]));
@@ -191,7 +191,7 @@ fn the_token_of_an_entry_that_was_deleted_can_be_deleted_too() {
     world.ok(INSTALL);
     world.write_claude_file("{}");
     assert_eq!(world.run(&["remove", "github"], "").stderr, "");
-    assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 0);
+    assert_eq!(world.bus().keyring_items(), 0);
 }
 
 #[test]

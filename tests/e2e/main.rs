@@ -27,6 +27,9 @@ mod soak;
 mod supervision;
 mod telemetry;
 
+/// The calls that Activity has drawn.
+const ROWS: &str = ".scroller [role=option]";
+
 /// Made up, and in two parts so that secret scanners leave this file alone.
 const TOKEN: &str = concat!("ghp_", "Zq3vT8mK1xW5nB7cR2dF9gH4jL6pS0aY1uE8");
 

@@ -102,7 +102,7 @@ fn a_row_has_every_field_and_is_there_before_the_answer() {
     );
     assert_eq!((&failed["outcome"], &open["outcome"]), (&json!("error"), &json!("pending")));
 
-    peer.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": hanging } }));
+    peer.cancel(hanging);
     peer.request("ping", json!({}));
     assert_eq!(world.log("tool:hang")[0]["outcome"], "cancelled");
 }
@@ -172,18 +172,21 @@ fn a_server_runs_in_its_clients_folder_and_environment() {
         "the hub's own environment must not leak"
     );
     assert_ne!(facts["pid"], world.connect("fx").whoami()["pid"]);
+
+    world.ok(&["set", "servers.fx.cwd", "~/project"]);
+    assert_eq!(world.connect("fx").whoami()["cwd"], json!(project));
 }
 
 #[test]
 fn requests_piped_in_are_answered_before_connect_exits() {
     let world = World::bare();
-    let ran = world.run(
-        &["connect", "adhoc", "--", &python(), &fixture("server.py")],
-        r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#,
-    );
-    assert!(ran.ok);
-    assert_eq!(world.log("server:adhoc").len(), 1);
-    // A machine too busy to start the server within the promised time has it on record as such.
-    let answered = ran.stdout == "{\"jsonrpc\": \"2.0\", \"id\": 1, \"result\": {}}\n";
-    assert_eq!(world.log("")[0]["outcome"], if answered { "ok" } else { "interrupted" });
+    let (python, server) = (python(), fixture("server.py"));
+    let ping = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
+    // A busy machine may not start the server within the time that its last calls are given.
+    until("an answer", || {
+        let ran = world.run(&["connect", "adhoc", "--", &python, &server], ping);
+        assert!(ran.ok);
+        ran.stdout == "{\"jsonrpc\": \"2.0\", \"id\": 1, \"result\": {}}\n"
+    });
+    assert_eq!(world.log("server:adhoc outcome:ok").len(), 1);
 }

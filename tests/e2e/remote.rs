@@ -167,7 +167,7 @@ fn five_connections_that_meet_an_expired_token_together_cause_one_refresh() {
 
     world.ok(&["logout", "far"]);
     world.fails(&["call", "far", "echo"], "sign_in_required");
-    assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 0);
+    assert_eq!(world.bus().keyring_items(), 0);
 }
 
 #[test]

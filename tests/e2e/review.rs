@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use mcp_tray_tests::{Window, World, until};
 use serde_json::json;
 
-const ROWS: &str = ".scroller [role=option]";
+use crate::ROWS;
+
 const ENTER: &str = "\u{e007}";
 const DOWN: &str = "\u{e015}";
 
@@ -125,6 +126,7 @@ fn at_a_thousand_calls_a_second_a_reader_keeps_their_place_and_the_list_ends_wit
     window.shows("main", "Follow new calls");
     let place = "return document.querySelector('[aria-selected=true]').getBoundingClientRect().top";
     let before = window.script(place);
+    assert!(before.is_number());
 
     std::thread::scope(|scope| {
         scope.spawn(|| {

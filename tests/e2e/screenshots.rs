@@ -31,7 +31,7 @@ fn set_up(world: &World) {
         "filesystem": { "command": "mcp-server-filesystem", "args": ["Documents"] },
         "github": { "command": "github-mcp-server", "args": ["stdio"], "env": { "GITHUB_PERSONAL_ACCESS_TOKEN": TOKEN } },
         "sqlite": { "command": "mcp-server-sqlite", "args": ["--db-path", "notes.db"] },
-        "wiki": { "url": "https://wiki.example.com/mcp" },
+        "wiki": { "url": "http://127.0.0.1:9/mcp" },
     });
     world.write_claude_file(&format!("{:#}", json!({ "mcpServers": servers })));
 }

@@ -53,10 +53,10 @@ fn a_changed_secret_reaches_an_open_connection_and_a_removed_one_leaves_the_keyr
         world.set_secret("fx", "API_KEY", value);
         assert_eq!(peer.whoami()["env"]["API_KEY"], value);
     }
-    assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 1);
+    assert_eq!(world.bus().keyring_items(), 1);
     world.ok(&["secret", "remove", "fx", "API_KEY"]);
     assert!(peer.whoami()["env"]["API_KEY"].is_null());
-    assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 0);
+    assert_eq!(world.bus().keyring_items(), 0);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn add_moves_tokens_out_of_variables_and_arguments() {
     assert_eq!((&facts["env"]["GH"], &facts["argv"][1]), (&json!(TOKEN), &json!(url)));
     assert!(world.files_holding(TOKEN).is_empty() && world.files_holding("hunter22").is_empty());
     world.ok(&["remove", "db"]);
-    assert_eq!(world.bus.as_ref().unwrap().keyring_items(), 0);
+    assert_eq!(world.bus().keyring_items(), 0);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_locked_keyring_stops_only_the_servers_that_need_it() {
     world.ok(&["add", "plain", "--", &python(), &fixture("server.py")]);
     world.set_secret("fx", "GITHUB_TOKEN", TOKEN);
     world.ok(&["hub", "stop"]);
-    world.bus.as_ref().unwrap().lock_keyring();
+    world.bus().lock_keyring();
     world.connect("plain").whoami();
     world.fails(&["call", "fx", "whoami"], "keyring_locked");
 }

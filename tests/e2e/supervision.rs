@@ -199,7 +199,7 @@ fn a_hub_gives_way_to_a_newer_program_once_no_call_is_in_flight() {
     assert!(ask_as("99.0.0").contains("\"pid\""));
     assert_eq!(world.hub_pid(), hub);
 
-    peer.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": hanging } }));
+    peer.cancel(hanging);
     until("the old hub to end", || !is_alive(hub));
     peer.request("ping", json!({}));
     peer.whoami();
@@ -290,4 +290,34 @@ fn an_appimages_variables_do_not_reach_servers() {
         Peer::start(connect.args(["connect", "fx"]).envs(bundled)).initialized().whoami()["env"]
             .take();
     assert_eq!(bundled.map(|(name, _)| env[name].as_str()), [None, None, None, Some("/my/lib")]);
+}
+
+#[test]
+fn a_mended_setting_replaces_a_server_that_came_back_silent_and_loses_no_call() {
+    let world = World::bare().with_fixture();
+    let mut peer = world.connect("fx");
+    let first = peer.whoami()["pid"].take();
+    let silent = ["-c", "import time; time.sleep(100)"];
+    world.ok(&["set", "servers.fx.args", &json!(silent).to_string()]);
+    until("the silent one", || world.server("fx")["pids"].get(0).is_some_and(|pid| *pid != first));
+
+    let waiting = peer.begin_call("echo", json!({ "text": "kept" }));
+    until("the call to wait", || world.log("tool:echo outcome:pending").len() == 1);
+    world.ok(&[
+        "set",
+        "servers.fx.args",
+        &json!([mcp_tray_tests::fixture("server.py")]).to_string(),
+    ]);
+    assert_eq!(peer.reply(waiting)["result"]["content"][0]["text"], "kept");
+    assert_eq!(world.witnessed().matches("kept").count(), 1);
+}
+
+#[test]
+fn a_second_process_that_fails_leaves_no_mark_on_one_that_runs() {
+    let world = World::bare();
+    let server = mcp_tray_tests::fixture("server.py");
+    world.ok(&["add", "single", "--", "flock", "--nonblock", "lock", &python(), &server]);
+    let _first = world.connect("single");
+    world.fails(&["call", "single", "whoami"], "server_failed");
+    until("the mark to go", || world.server("single")["state"] == "running");
 }

@@ -30,7 +30,7 @@ fn prometheus_scrapes_calls_failures_and_latency() {
     });
     let settings = json!({ "scrape_configs": [job] }).to_string();
     std::fs::write(world.home.join("prometheus.yml"), settings).unwrap();
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let address = format!("127.0.0.1:{}", mcp_tray_tests::free_port());
     let mut prometheus = world.command(target().join("prometheus/usr/bin/prometheus"));
     prometheus.args(["--config.file=prometheus.yml", "--storage.tsdb.path=data"]);
     prometheus.arg(format!("--web.listen-address={address}")).stderr(Stdio::null());

@@ -19,7 +19,6 @@ const BUILD_PACKAGES: &[&str] = &[
 const TEST_PACKAGES: &[&str] = &[
     "webkit2gtk-driver",
     "xvfb",
-    "xauth",
     "dbus",
     "gnome-keyring",
     "fonts-dejavu-core",
@@ -42,7 +41,10 @@ pub fn for_testing() -> Result<()> {
     system_packages(&[BUILD_PACKAGES, TEST_PACKAGES].concat())?;
     node_packages(".")?;
     prometheus()?;
-    node_packages("tests/clients")?;
+    // The tests that use them run there alone.
+    if cfg!(target_os = "linux") {
+        node_packages("tests/clients")?;
+    }
     for (subcommand, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
         if output(&mut cargo(&[subcommand, "--version"])).is_none() {
             run(command("rustup").args(["component", "add", component]))?;

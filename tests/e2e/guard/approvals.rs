@@ -43,9 +43,7 @@ fn a_held_call_waits_while_others_go_on_and_runs_once() {
 fn a_call_that_is_cancelled_left_ruled_out_or_orphaned_cannot_be_approved() {
     let world = asking();
     let endings: [Ending; 5] = [
-        &|peer, call| {
-            peer.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": call } }))
-        },
+        &|peer, call| peer.cancel(call),
         &|peer, _| assert!(peer.finish().success()),
         &|peer, _| kill(peer.pid()),
         &|_, _| kill(world.hub_pid()),

@@ -165,6 +165,8 @@ fn rules_apply_to_open_connections_by_client_and_hide_denied_tools() {
     std::fs::write(&config, "").unwrap();
     assert_eq!(world.json(&["hub", "status"])["problems"][0]["code"], "config_invalid");
     assert_eq!(verdict(&peer.call("write", json!({}))), "rule_denied");
+    world.fails(&["stop", "fx"], "config_invalid");
+    assert_eq!(std::fs::read(&config).unwrap(), b"");
     std::fs::write(&config, saved).unwrap();
 
     world.ok(&["rule", "fx", "*", "none", "--client", "test"]);

@@ -6,9 +6,9 @@ use super::{listed, set_tools, tools, verdict, with_tools};
 #[test]
 fn a_rule_is_made_from_a_row_and_a_held_call_is_approved() {
     let world = with_tools(World::with_keyring());
-    let notices = world.bus.as_ref().unwrap().notifications();
+    let notices = world.bus().notifications();
     let window = Window::open(&world);
-    let (tray, mut peer) = (Tray::find(world.bus.as_ref().unwrap()), world.connect("fx"));
+    let (tray, mut peer) = (Tray::find(world.bus()), world.connect("fx"));
     listed(&mut peer);
     peer.call("write", json!({}));
     window.click("//*[@role='option']");

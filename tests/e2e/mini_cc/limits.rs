@@ -98,7 +98,7 @@ fn calls_run_side_by_side_up_to_a_bound_and_cancelling_ends_one() {
     peer.call("refresh_file_list", json!({}));
     assert_eq!(pid("third"), None);
 
-    peer.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": first } }));
+    peer.cancel(first);
     until("the third to take the first's place", || !is_alive(running) && pid("third").is_some());
 }
 

@@ -97,3 +97,13 @@ fn prompts_take_their_arguments_and_keep_code_fenced() {
     );
     assert!(get("explain_error", json!({ "code": "1/0" })).contains("error is missing"));
 }
+
+#[test]
+fn a_change_deep_in_a_table_is_a_step_with_a_change() {
+    let code = "table = [[0] * 40 for _ in range(40)]\ntable[39][39] = 1";
+    let world = World::bare();
+    let traced = world.connect("mini-cc").call("trace_code", json!({ "code": code }));
+    let shown = &traced["structuredContent"]["steps"].as_array().unwrap().last().unwrap()["changed"]
+        ["table"];
+    assert!(shown.as_str().unwrap().ends_with("... (40 long)"), "{traced}");
+}

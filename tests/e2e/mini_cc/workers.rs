@@ -62,9 +62,25 @@ fn a_fork_server_is_reused_replaced_if_it_dies_and_ended_when_idle() {
     mcp_tray_tests::kill(server);
     assert_ne!(number(peer.execute("python", parent)), server);
 
-    world.ok(&["set", "mini-cc.idle_seconds", "1"]);
     let server = number(world.connect("mini-cc").execute("python", parent));
     until("the fork server to end with its client", || !is_alive(server));
+
+    world.ok(&["set", "mini-cc.idle_seconds", "1"]);
     let server = number(peer.execute("python", parent));
     until("the idle fork server to end", || !is_alive(server));
+}
+
+#[test]
+fn a_run_that_a_restart_cuts_short_leaves_no_script_in_the_folder() {
+    let world = World::bare();
+    let (folder, mut peer) = (workdir(&world), world.connect("mini-cc"));
+    let code = "import time; open('started', 'w').write(__file__); time.sleep(100)";
+    peer.begin_call(
+        "execute_code",
+        serde_json::json!({ "language": "python", "code": code, "timeout_seconds": 200 }),
+    );
+    let names = || Vec::from_iter(folder.read_dir().unwrap().map(|it| it.unwrap().file_name()));
+    until("the run", || names().len() == 2);
+    world.ok(&["restart", "mini-cc"]);
+    until("the script to go", || names() == ["started"]);
 }

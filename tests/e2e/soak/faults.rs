@@ -72,7 +72,7 @@ impl<'a> Faults<'a> {
                 machine.free_disk();
             }
             KeyringLocked => {
-                let bus = world.bus.as_ref().unwrap();
+                let bus = world.bus();
                 // The hub remembers a secret until its server is restarted.
                 let restart = || drop(world.run(&["restart", SERVERS[0]], ""));
                 self.provoke("keyring_locked", || bus.lock_keyring(), restart);

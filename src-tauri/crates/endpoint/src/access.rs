@@ -22,6 +22,11 @@ pub struct Who {
     pub server: String,
 }
 
+pub fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}
+
 pub fn random_id() -> String {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).expect("the system has randomness");
@@ -63,13 +68,7 @@ impl FromRequestParts<Arc<Shared>> for Bearer {
         let is_known = |address: &str| {
             let uri = address.parse::<Uri>().unwrap_or_default();
             let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-            host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-                || shared
-                    .hosts
-                    .iter()
-                    .map(String::as_str)
-                    .chain(["localhost"])
-                    .any(|known| known.eq_ignore_ascii_case(host))
+            is_loopback(host) || shared.hosts.iter().any(|known| known.eq_ignore_ascii_case(host))
         };
         let host = header(HOST).or(request.uri.host());
         if !host.is_some_and(is_known) || !header(ORIGIN).is_none_or(is_known) {

@@ -14,7 +14,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use access::{hash_token, new_token};
+pub use access::{hash_token, is_loopback, new_token};
 use api::limits::MESSAGE_BYTES;
 use api::{Code, Context, Error, Result};
 use axum::extract::State;

@@ -3,15 +3,17 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use api::{Code, Error};
 use bytes::Bytes;
 use ipc::{Activity, Line, Link};
 use parking_lot::Mutex;
-use relay::{Id, Message, SUBSCRIPTION_ID, compose, json};
+use relay::names::{LOG_LEVEL, SUBSCRIPTION_ID};
+use relay::{Id, Message, compose, json};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep_until};
 
 use crate::replies::{self, Replies, Sink};
 
@@ -147,7 +149,9 @@ impl Router {
         loop {
             let is_idle =
                 self.standing.is_none() && self.open.values().all(|open| open.sink.is_closed());
-            *self.idle_since.lock() = is_idle.then(Instant::now);
+            // What the server says unasked does not keep its session alive.
+            let idle_since = is_idle.then(|| self.idle_since.lock().unwrap_or_else(Instant::now));
+            *self.idle_since.lock() = idle_since;
             tokio::select! {
                 command = commands.recv() => match command {
                     Some(Command::Send { message, sink, cancel_if_dropped }) => self.send(message, sink, cancel_if_dropped),
@@ -160,7 +164,7 @@ impl Router {
                     Activity::Read(Line::Oversized(_)) | Activity::Written => {}
                     Activity::Ended | Activity::WriteFailed => break,
                 },
-                () = async { tokio::time::sleep(IDLE_TIME).await }, if is_idle => break,
+                () = async { sleep_until(idle_since.unwrap_or_else(Instant::now) + IDLE_TIME).await }, if is_idle => break,
             }
         }
         let error = Error::new(
@@ -175,10 +179,10 @@ impl Router {
 
     fn send(&mut self, mut text: String, sink: Option<Sink>, cancel_if_dropped: bool) {
         let Some(message) = Message::parse(&text) else { return };
+        *self.idle_since.lock() = None;
         if let Some((id, sink)) = message.request_id().zip(sink) {
             let meta = json::at(message.params, &["_meta"]);
-            let [token, level] =
-                json::pick(meta, ["progressToken", "io.modelcontextprotocol/logLevel"]);
+            let [token, level] = json::pick(meta, ["progressToken", LOG_LEVEL]);
             let takes_others = !cancel_if_dropped || level.is_some();
             self.last_id += 1;
             let has_token = token.is_some();
@@ -292,4 +296,16 @@ impl Router {
             }
         }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_chatty_server_does_not_keep_an_idle_session_open() {
+    let (link, mut server) = Link::pair();
+    let session = Session::start(link);
+    for _ in 0..4 {
+        assert!(session.is_open());
+        let _ = server.send(&serde_json::json!({ "method": "notifications/message" })).await;
+        tokio::time::sleep(Duration::from_secs(8 * 60)).await;
+    }
+    assert!(!session.is_open());
 }

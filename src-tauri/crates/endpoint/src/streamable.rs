@@ -6,6 +6,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
+use relay::names::{CLIENT_CAPABILITIES, INVALID_PARAMS, INVALID_REQUEST, UNKNOWN_METHOD};
 use relay::{Message, compose, headers, json};
 use serde_json::json;
 
@@ -15,8 +16,6 @@ use crate::{Shared, reply};
 
 /// A status can only be chosen before a stream opens, and a server may need this long to start.
 const STATUS_TIME: Duration = Duration::from_secs(15);
-const INVALID_PARAMS: i64 = -32602;
-const UNKNOWN_METHOD: i64 = -32601;
 
 fn header<'a>(given: &'a HeaderMap, name: &str) -> Option<&'a str> {
     given.get(name)?.to_str().ok()
@@ -80,11 +79,10 @@ pub async fn post(
 /// What is wrong with a request that has no session, as a JSON-RPC code and a message.
 fn flaw(request: &Message, is_batch: bool, given: &HeaderMap) -> Option<(i64, String)> {
     if is_batch {
-        return Some((-32600, "This protocol version has no batches.".into()));
+        return Some((INVALID_REQUEST, "This protocol version has no batches.".into()));
     }
     request.request_id()?;
-    let capabilities =
-        json::at(request.params, &["_meta", "io.modelcontextprotocol/clientCapabilities"]);
+    let capabilities = json::at(request.params, &["_meta", CLIENT_CAPABILITIES]);
     let Some(version) = headers::modern_version(request).filter(|_| capabilities.is_some()) else {
         return Some((
             INVALID_PARAMS,

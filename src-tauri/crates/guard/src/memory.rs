@@ -55,7 +55,8 @@ impl Memory {
             let latest = if self.is_whole { Version::default() } else { version() };
             let history = History { accepted: vec![latest.hash.clone()], latest, changed: None };
             self.tools.insert(tool.name.clone(), history);
-            self.is_unsaved = true;
+            // Saving after each page of a first list would take pages times tools.
+            self.is_unsaved |= self.is_whole || self.tools.len().is_power_of_two();
         }
         if let Some(history) = self.tools.get_mut(&tool.name)
             && !history.accepted.contains(&tool.hash)
@@ -174,6 +175,19 @@ mod tests {
         tools.iter().for_each(|tool| memory.see(tool, &Masker::default()));
         memory.see_whole(|name| tools.iter().any(|tool| tool.name == name));
         tools.iter().map(|tool| memory.is_accepted(tool)).collect()
+    }
+
+    #[test]
+    fn a_long_first_list_is_saved_only_as_it_doubles_and_ends() {
+        let (mut memory, masker) = (Memory::default(), Masker::default());
+        let is_saved = |number: &u32| {
+            let definition = format!(r#"{{"name":"{number}"}}"#);
+            memory.see(&Tool::read(serde_json::from_str(&definition).unwrap()).unwrap(), &masker);
+            memory.take_unsaved()
+        };
+        assert_eq!(Vec::from_iter((1..=20).filter(is_saved)), [1, 2, 4, 8, 16]);
+        memory.see_whole(|_| true);
+        assert!(memory.take_unsaved());
     }
 
     #[test]

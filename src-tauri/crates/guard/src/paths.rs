@@ -2,7 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use api::{Code, Error, Result};
+use api::text::is_http_url;
+use api::{Code, Error, Result, expand_home};
 use relay::json;
 use serde_json::value::RawValue;
 
@@ -73,7 +74,7 @@ impl Folders<'_> {
         let tidied = climbs(&path).then(|| tidy(&path));
         let is_allowed = |path: &Path| {
             let real = (self.resolve)(path);
-            let mut folders = self.allowed.iter().map(|folder| self.expand(folder));
+            let mut folders = self.allowed.iter().map(|folder| expand_home(folder, self.home));
             folders.any(|it| real.starts_with(&it) || real.starts_with((self.resolve)(&it)))
         };
         match is_allowed(&path) && tidied.is_none_or(|path| is_allowed(&path)) {
@@ -84,8 +85,7 @@ impl Folders<'_> {
 
     /// Under any other name, text is a path if it plainly is one: `/etc/x` but not `/api/users`.
     fn as_path(&self, text: &str, name: Name) -> Option<PathBuf> {
-        let is_url = ["http://", "https://"].iter().any(|scheme| text.starts_with(scheme));
-        let is_named = name == Name::Path || (name == Name::PathOrUrl && !is_url);
+        let is_named = name == Name::Path || (name == Name::PathOrUrl && !is_http_url(text));
         // A server may trim it, and under a path's name may also not.
         let text = if is_named { text } else { text.trim() };
         if text.is_empty() || name == Name::Prose || (!is_named && text.contains('\n')) {
@@ -104,7 +104,7 @@ impl Folders<'_> {
             let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
             return Some(path.trim_start_matches(|c| cfg!(windows) && c == '/').into());
         }
-        let path = self.expand(text);
+        let path = expand_home(text, self.home);
         let top = || path.components().take(if cfg!(windows) { 3 } else { 2 }).collect::<PathBuf>();
         let is_path = is_named
             || (path.is_absolute()
@@ -113,10 +113,6 @@ impl Folders<'_> {
                 && !text.starts_with("// "))
             || (climbs(&path) && (path.is_absolute() || !text.contains(' ')));
         is_path.then_some(path)
-    }
-
-    fn expand(&self, path: &str) -> PathBuf {
-        Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| self.home.join(rest))
     }
 }
 

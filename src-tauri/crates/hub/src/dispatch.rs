@@ -10,7 +10,8 @@ use serde_json::value::RawValue;
 
 use crate::connection::{Connection, Target};
 use crate::handlers::{
-    call, clients, doctor, editing, guard, keeping, log, observe, review, secrets, servers,
+    call, clients, doctor, editing, guard, keeping, log, observe, options, review, secrets,
+    servers, tokens,
 };
 use crate::state::{Hub, Stage};
 use crate::{blocking, inspections, sign_ins};
@@ -83,8 +84,8 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
             reply_unless_abandoned(link, hub.sign_ins.finished(&request.server)).await
         }
         Request::SignOut(request) => run!(secrets::sign_out(&hub, &request.server)),
-        Request::CreateToken(request) => run!(secrets::create_token(&hub, &request.name)),
-        Request::RevokeToken(request) => run!(secrets::revoke_token(&hub, &request.name)),
+        Request::CreateToken(request) => run!(tokens::create(&hub, &request.name)),
+        Request::RevokeToken(request) => run!(tokens::revoke(&hub, &request.name)),
         Request::AddServer(request) => {
             reply(&mut link, servers::add(hub, caller, request).await).await
         }
@@ -92,7 +93,7 @@ pub async fn dispatch(hub: Arc<Hub>, mut link: Link) {
         Request::ControlServer(request) => {
             reply(&mut link, servers::control(hub, request).await).await
         }
-        Request::SetOption(request) => run!(servers::set_option(&hub, &caller, request)),
+        Request::SetOption(request) => run!(options::set(&hub, &caller, request)),
         Request::GetGuard(request) => run!(guard::get(&hub, request)),
         Request::SetRules(request) => run!(guard::set_rules(&hub, request)),
         Request::ListApprovals(_) => reply(&mut link, Ok(hub.approvals.list())).await,

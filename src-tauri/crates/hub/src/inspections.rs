@@ -99,7 +99,7 @@ impl Inspections {
         };
         let mut pages = Pages::<Box<RawValue>>::new(key);
         while let Some(params) = pages.wanted() {
-            pages.add(handle.ask(method, params, None).await)?;
+            pages.add(&handle.ask(method, params, None).await?);
         }
         let offer = |it: &RawValue| Offer { tokens: rough_tokens(it), json: it.get().into() };
         Ok(pages.items.iter().map(|it| offer(it)).collect())
@@ -148,7 +148,7 @@ pub async fn run(
     let (jobs, queue) = mpsc::unbounded_channel();
     let inspection = hub.inspections.last_id.fetch_add(1, Ordering::Relaxed);
     hub.inspections.open.lock().insert(inspection, Handle { jobs, is_modern: client.is_modern() });
-    tell(window, Inspected::Opened { inspection, can_subscribe: client.can_subscribe });
+    tell(window, Inspected::Opened { inspection, can_subscribe: client.can_subscribe() });
     let ended = serve(&mut client, queue, window).await;
     hub.inspections.open.lock().remove(&inspection);
     ended

@@ -26,14 +26,3 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) 
         Err(_) => std::future::pending().await,
     }
 }
-
-/// Runs all at once, and gives their results in order.
-async fn gather<T: Send + 'static>(
-    all: impl Iterator<Item = impl Future<Output = T> + Send + 'static>,
-) -> Vec<T> {
-    let mut results = Vec::new();
-    for task in Vec::from_iter(all.map(tokio::spawn)) {
-        results.extend(task.await);
-    }
-    results
-}

@@ -1,12 +1,12 @@
 //! The hub's own calls. Results stay raw text, so that no field or digit is lost.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use api::{Code, Error, Result};
 use ipc::{Activity, Line, Link};
 use relay::headers::FIRST_MODERN;
-use relay::{Message, compose, json};
+use relay::{Message, compose, json, names};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -21,7 +21,9 @@ pub struct McpClient<'a> {
     meta: Option<Value>,
     /// The protocol version that the server chose.
     pub version: String,
-    pub can_subscribe: bool,
+    capabilities: Value,
+    /// Open requests for a list, and whether the server has said that it has that kind.
+    lists: HashMap<u64, bool>,
 }
 
 /// Names, each with JSON text.
@@ -50,18 +52,12 @@ impl<T: DeserializeOwned> Pages<T> {
         self.next.take()
     }
 
-    pub fn add(&mut self, answer: Result<Box<RawValue>>) -> Result<()> {
-        let page = match answer {
-            // It answers, and offers none of this kind.
-            Err(error) if error.code == Code::ServerRefused => return Ok(()),
-            page => page?,
-        };
-        let [items, cursor] = json::pick(Some(&page), [self.key, "nextCursor"]);
+    pub fn add(&mut self, page: &RawValue) {
+        let [items, cursor] = json::pick(Some(page), [self.key, "nextCursor"]);
         self.items.extend(json::decode::<Vec<T>>(items).unwrap_or_default());
         let cursor = json::decode::<String>(cursor)
             .filter(|it| !it.is_empty() && self.cursors.insert(it.clone()));
         self.next = cursor.map(|cursor| vec![("cursor", json!(cursor).to_string())]);
-        Ok(())
     }
 }
 
@@ -87,7 +83,8 @@ impl<'a> McpClient<'a> {
             last_id: 0,
             meta: None,
             version: FIRST_MODERN.into(),
-            can_subscribe: false,
+            capabilities: Value::Null,
+            lists: HashMap::new(),
         };
         let info = json!({ "name": name, "version": api::version() });
         let hello = [
@@ -107,18 +104,22 @@ impl<'a> McpClient<'a> {
             }
             Err(refusal) if refusal.code == Code::ServerRefused => {
                 let meta = json!({
-                    "io.modelcontextprotocol/protocolVersion": FIRST_MODERN,
-                    "io.modelcontextprotocol/clientCapabilities": {},
-                    "io.modelcontextprotocol/clientInfo": info,
+                    names::PROTOCOL_VERSION: FIRST_MODERN,
+                    names::CLIENT_CAPABILITIES: {},
+                    names::CLIENT_INFO: info,
                 });
                 client.meta = Some(meta);
                 client.request("server/discover", &[]).await.map_err(|_| refusal)?
             }
             Err(error) => return Err(error),
         };
-        let subscribe = json::at(Some(&welcome), &["capabilities", "resources", "subscribe"]);
-        client.can_subscribe = json::decode(subscribe) == Some(true);
+        client.capabilities =
+            json::decode(json::at(Some(&welcome), &["capabilities"])).unwrap_or_default();
         Ok(client)
+    }
+
+    pub fn can_subscribe(&self) -> bool {
+        self.capabilities["resources"]["subscribe"] == true
     }
 
     pub fn is_modern(&self) -> bool {
@@ -148,6 +149,9 @@ impl<'a> McpClient<'a> {
         progress_token: Option<&str>,
     ) -> u64 {
         self.last_id += 1;
+        if let Some((kind, _)) = method.split_once('/').filter(|_| method.ends_with("/list")) {
+            self.lists.insert(self.last_id, !self.capabilities[kind].is_null());
+        }
         let mut meta = self.meta.clone();
         if let Some(token) = progress_token {
             meta.get_or_insert_default()["progressToken"] = token.into();
@@ -187,12 +191,7 @@ impl<'a> McpClient<'a> {
             };
             match (message.method.as_deref(), message.id.map(RawValue::get)) {
                 (None, Some(answered)) if let Ok(id) = answered.parse() => {
-                    let result = message.result.filter(|_| message.error.is_none());
-                    let failure = || compose::read_error(message.error);
-                    return Ok(Heard::Answer(
-                        id,
-                        result.map(ToOwned::to_owned).ok_or_else(failure),
-                    ));
+                    return Ok(Heard::Answer(id, self.answer(id, &message)));
                 }
                 (Some(method), None) => {
                     let params = message.params.map_or("{}", RawValue::get).into();
@@ -202,18 +201,32 @@ impl<'a> McpClient<'a> {
                     self.link.outbox.push(compose::reply(asked, "result", "{}"))
                 }
                 (Some(_), Some(asked)) => {
-                    let unsupported = r#"{"code":-32601,"message":"Method not found"}"#;
-                    self.link.outbox.push(compose::reply(asked, "error", unsupported));
+                    let unknown =
+                        json!({ "code": names::UNKNOWN_METHOD, "message": "Method not found" });
+                    self.link.outbox.push(compose::reply(asked, "error", &unknown.to_string()));
                 }
                 _ => {}
             }
         }
     }
 
+    fn answer(&mut self, id: u64, reply: &Message) -> Result<Box<RawValue>> {
+        let is_declared = self.lists.remove(&id);
+        if let Some(result) = reply.result.filter(|_| reply.error.is_none()) {
+            return Ok(result.to_owned());
+        }
+        let error = compose::read_error(reply.error);
+        // To have no prompts, say, is no failure. To fail at listing those that it has is one.
+        let has_none = error.code == Code::ServerRefused
+            && is_declared
+                .is_some_and(|is| !is || reply.error_code() == Some(names::UNKNOWN_METHOD));
+        if has_none { Ok(Box::default()) } else { Err(error) }
+    }
+
     pub async fn tools<T: DeserializeOwned>(&mut self) -> Result<Vec<T>> {
         let mut pages = Pages::new("tools");
         while let Some(params) = pages.wanted() {
-            pages.add(self.request("tools/list", &params).await)?;
+            pages.add(&self.request("tools/list", &params).await?);
         }
         Ok(pages.items)
     }

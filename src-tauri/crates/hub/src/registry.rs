@@ -122,7 +122,14 @@ impl Registry {
     }
 
     pub fn leave(&self, seat: &Seat) {
-        self.change(&seat.server, |runtime| runtime.connections.remove(&seat.id));
+        self.change(&seat.server, |runtime| {
+            let was_down =
+                runtime.connections.remove(&seat.id).is_some_and(|it| it.up_since.is_none());
+            // A second process often fails for the port or lock that a healthy one holds.
+            if was_down && runtime.connections.values().any(|it| it.pid.is_some()) {
+                runtime.error = None;
+            }
+        });
         self.counts.send_modify(|(open, _)| *open -= 1);
     }
 

@@ -8,6 +8,7 @@ use api::{Code, Context, Error, Home, Result};
 use ipc::Listener;
 use tokio::time::{sleep, timeout};
 use upstream::allocator::{RELEASE_AFTER, release_memory};
+use upstream::termination;
 use upstream::warden::Warden;
 
 use crate::dispatch::dispatch;
@@ -104,15 +105,4 @@ async fn take_lock(home: &Home) -> Result<File> {
         )
     });
     locked?.on_file("lock", &path)
-}
-
-async fn termination() {
-    #[cfg(unix)]
-    if let Ok(mut signal) =
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
-    {
-        signal.recv().await;
-        return;
-    }
-    std::future::pending().await
 }

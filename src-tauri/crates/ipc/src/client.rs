@@ -90,6 +90,6 @@ pub fn hub_lost() -> Error {
     Error::new(
         Code::HubLost,
         "The MCP Tray hub ended before it answered. The request may or may not have run.",
-        "Check whether it took effect, then try again. The hub restarts by itself.",
+        "Check whether it took effect, then try again. That starts a new hub.",
     )
 }

@@ -1,12 +1,12 @@
 //! Printing. Text from servers and models must stay text in a terminal.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use api::text::{harmless, harmless_json};
-use api::{Error, Result};
+use api::{Context, Error, Result};
 use serde::Serialize;
 
 #[derive(Clone, Copy)]
@@ -115,10 +115,20 @@ pub fn warn(warnings: &[String]) {
 }
 
 fn write_line(line: &str) {
-    if writeln!(anstream::stdout(), "{line}").is_err() {
-        // Whoever reads has had enough, as `head` has.
+    if let Err(error) = writeln!(anstream::stdout(), "{line}") {
+        give_up(error)
+    }
+}
+
+/// Exits, because stdout takes no more.
+pub fn give_up(error: std::io::Error) -> ! {
+    // Whoever reads has had enough, as `head` has.
+    if error.kind() == ErrorKind::BrokenPipe {
         std::process::exit(0);
     }
+    let failure = Err(error).on_file("write to", "stdout".as_ref());
+    failure.unwrap_or_else(|error| Output { json: false }.error(&error));
+    std::process::exit(1)
 }
 
 /// Keeps a name from starting a line of its own.

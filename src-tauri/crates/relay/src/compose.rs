@@ -11,7 +11,7 @@ use crate::json;
 const ERROR_CODE: i32 = -31000;
 
 /// Where in a tool error's `_meta` the code, cause and fix are.
-pub const ERROR_KEY: &str = "mcp-tray/error";
+pub(crate) const ERROR_KEY: &str = "mcp-tray/error";
 
 pub fn request(id: &str, method: &str, params: &str) -> Bytes {
     format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},\"method\":\"{method}\",\"params\":{params}}}\n")

@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::names::PROTOCOL_VERSION;
 use crate::{Message, json};
 
 pub const VERSION: &str = "mcp-protocol-version";
@@ -20,7 +21,7 @@ const ANNOTATION: &str = "x-mcp-header";
 
 /// The version that a message names for itself, which only modern ones do.
 pub fn modern_version(message: &Message) -> Option<String> {
-    json::decode(json::at(message.params, &["_meta", "io.modelcontextprotocol/protocolVersion"]))
+    json::decode(json::at(message.params, &["_meta", PROTOCOL_VERSION]))
 }
 
 /// `Mcp-Method`, and `Mcp-Name` where the method has one. The values are not encoded yet.

@@ -7,11 +7,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::message::{Id, Message};
+use crate::names::SUBSCRIPTION_ID;
 use crate::{compose, json};
 
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const LISTEN_ACK: &str = "notifications/subscriptions/acknowledged";
-pub const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
 
 /// A request that changes the session if it succeeds. Each holds its params.
 pub enum Change {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use api::text::did_you_mean;
-use api::{Caller, Code, Error, Home, MINI_CC, Result};
+use api::{Caller, Code, Error, Home, MINI_CC, Result, expand_home};
 use config::{Config, Server};
 use remote::{Bridge, Destination};
 use upstream::{Launch, Process, ServerLog};
@@ -100,9 +100,9 @@ impl Target {
         let mut env = self.caller.env;
         variables.into_iter().for_each(|(name, value)| env.set(name, value));
         let client_folder = Some(Path::new(&self.caller.cwd)).filter(|folder| folder.is_dir());
-        let mut cwd =
-            client_folder.map(Path::to_owned).or_else(|| env.user_home()).unwrap_or_default();
-        cwd.extend(&server.cwd);
+        let user_home = env.user_home().unwrap_or_default();
+        let mut cwd = client_folder.unwrap_or(&user_home).to_owned();
+        cwd.extend(server.cwd.iter().map(|folder| expand_home(folder, &user_home)));
         let mut launch = Launch { command: server.command, args, env, cwd };
         if let Some(guard) = hub.config().guards.get(&self.server).filter(|it| it.sandbox.enabled) {
             launch =

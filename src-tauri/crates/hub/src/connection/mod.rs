@@ -277,9 +277,15 @@ impl Running {
 
         let orders = *self.seat.orders.borrow();
         let is_urgent = Orders { revision: orders.revision, ..self.obeyed } != orders;
-        if is_urgent || (orders != self.obeyed && !self.relay.is_busy()) {
+        let may_restart = is_urgent || !self.relay.is_busy() || self.relay.is_replaying();
+        if orders != self.obeyed && may_restart {
             self.obeyed = orders;
-            self.end_server(&self.interruption(orders)).await;
+            if self.relay.is_replaying() {
+                self.relay.abandon_replay(&mut self.wires);
+                self.wind_down().await;
+            } else {
+                self.end_server(&self.interruption(orders)).await;
+            }
             self.start_at = Some(Instant::now());
         }
 

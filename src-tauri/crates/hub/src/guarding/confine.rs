@@ -4,12 +4,10 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use api::{Code, Context, Environment, Error, Home, Result, Sandbox};
-use mini_cc::{HOST, Places, may_have_written};
+use mini_cc::{Places, installation_parts, may_have_written};
 use sandbox::Policy;
 use tokio::sync::OnceCell;
 use upstream::Launch;
-
-const SCRIPTS: [&str; 7] = ["py", "js", "mjs", "cjs", "rb", "sh", "jar"];
 
 /// Refuses folders that would hand over the user's keys, or MCP Tray's own settings.
 pub fn check_sandbox(
@@ -39,10 +37,7 @@ pub async fn confine(
         ));
     }
     static PROVEN: OnceCell<()> = OnceCell::const_new();
-    PROVEN.get_or_try_init(sandbox::self_test).await.map_err(|error| Error {
-        cause: error.cause.replace("The code was not run", "The server was not started"),
-        ..error
-    })?;
+    PROVEN.get_or_try_init(sandbox::self_test).await?;
     let [mut read, write] = check_sandbox(home, server, settings, &launch.env)?;
     let own_home = home.server_home(server);
     std::fs::create_dir_all(&own_home).on_file("create", &own_home)?;
@@ -55,9 +50,7 @@ pub async fn confine(
         needed.extend(installation(&found));
     }
     let script = launch.args.iter().find(|it| !it.starts_with('-')).map(|it| launch.cwd.join(it));
-    let script = script.filter(|it| {
-        it.is_file() && it.extension().is_some_and(|end| SCRIPTS.iter().any(|known| end == *known))
-    });
+    let script = script.filter(|it| it.is_file() && upstream::is_script(it));
     needed.extend(script.iter().flat_map(|script| installation(script)));
     if program.ends_with("npx") {
         needed.extend(["node_modules", "package.json"].map(|name| launch.cwd.join(name)));
@@ -86,10 +79,7 @@ fn installation(program: &Path) -> Vec<PathBuf> {
     let parts = |file: PathBuf| {
         let packages = file.ancestors().filter(|it| it.ends_with("node_modules")).last();
         let prefix = file.parent().filter(|it| it.ends_with("bin")).and_then(Path::parent);
-        let libraries =
-            ["bin", "lib", "lib64", "libexec", "pyvenv.cfg"].iter().chain(HOST.installation);
-        let beside =
-            prefix.into_iter().flat_map(|prefix| libraries.clone().map(|name| prefix.join(name)));
+        let beside = prefix.into_iter().flat_map(installation_parts);
         Vec::from_iter(beside.chain(packages.map(PathBuf::from)).chain([file.clone()]))
     };
     std::iter::successors(Some(program.to_owned()), follow).take(40).flat_map(parts).collect()

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use api::requests::{CallTool, ListTools, ToolResult, TryServer};
 use api::{Caller, Code, Error, MINI_CC, Result, Unsaved};
 use relay::json;
+use serde::de::IgnoredAny;
 use serde_json::json;
 use serde_json::value::RawValue;
 
@@ -37,15 +38,13 @@ pub fn tool_result(result: &RawValue) -> ToolResult {
     ToolResult { json: result.get().to_owned(), is_error }
 }
 
-pub async fn list_tools(hub: &Arc<Hub>, caller: Caller, request: ListTools) -> Result<Vec<String>> {
+pub async fn list_tools(hub: &Arc<Hub>, caller: Caller, request: ListTools) -> Result<()> {
     let mut link = Connection::admit(hub, Target::saved(&request.server, caller))?.spawn();
-    let tools =
-        McpClient::connect(&mut link, &request.client).await?.tools::<Box<RawValue>>().await?;
-    Ok(tools.iter().map(|tool| tool.get().to_owned()).collect())
+    McpClient::connect(&mut link, &request.client).await?.tools::<IgnoredAny>().await.map(drop)
 }
 
 pub async fn try_server(hub: &Arc<Hub>, caller: Caller, request: TryServer) -> Result<Vec<String>> {
-    let Unsaved { name, mut command, env, url, headers } = request.server;
+    let Unsaved { name, mut command, env, cwd, url, headers } = request.server;
     config::check_server_name(&name)?;
     if hub
         .registry
@@ -60,8 +59,15 @@ pub async fn try_server(hub: &Arc<Hub>, caller: Caller, request: TryServer) -> R
         ));
     }
     let args = command.split_off(command.len().min(1));
-    let server =
-        config::Server { command: command.concat(), args, env, url, headers, ..Default::default() };
+    let server = config::Server {
+        command: command.concat(),
+        args,
+        env,
+        cwd,
+        url,
+        headers,
+        ..Default::default()
+    };
     try_unsaved(hub, caller, &request.client, &name, server).await
 }
 

@@ -5,10 +5,12 @@ use api::{
     Result, ServerState,
 };
 
+use futures_util::future::join_all;
+
 use super::{clients, examine};
+use crate::blocking;
 use crate::connection::Target;
 use crate::state::Hub;
-use crate::{blocking, gather};
 
 fn finding(subject: impl ToString, outcome: Result<String>) -> Finding {
     Finding {
@@ -46,17 +48,14 @@ pub async fn diagnose(
     }
 
     let includes_mini_cc = servers.iter().any(|server| server.built_in);
-    let check = |server: api::ServerInfo| {
-        let (hub, caller) = (hub.clone(), caller.clone());
-        async move {
-            let outcomes = match server.state {
-                ServerState::Stopped => vec![Ok("stopped, so not checked".into())],
-                _ => examine::server(&hub, Target::saved(&server.name, caller)).await,
-            };
-            outcomes.into_iter().map(|outcome| finding(&server.name, outcome)).collect::<Vec<_>>()
-        }
+    let check = async |server: api::ServerInfo| {
+        let outcomes = match server.state {
+            ServerState::Stopped => vec![Ok("stopped, so not checked".into())],
+            _ => examine::server(hub, Target::saved(&server.name, caller.clone())).await,
+        };
+        outcomes.into_iter().map(|outcome| finding(&server.name, outcome)).collect::<Vec<_>>()
     };
-    findings.extend(gather(servers.into_iter().map(check)).await.into_iter().flatten());
+    findings.extend(join_all(servers.into_iter().map(&check)).await.into_iter().flatten());
     if includes_mini_cc {
         findings.extend(of_mini_cc(mini_cc::inspect(&hub.home, &config.mini_cc, caller.env).await));
     }

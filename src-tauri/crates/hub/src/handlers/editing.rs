@@ -28,25 +28,32 @@ pub fn edit(hub: &Arc<Hub>, caller: &Caller, request: EditServer) -> Result<Note
         Some(url) => remote::parse_url(url).map(|_| Server::extract_remote(url, headers))?,
         None => check_program(&command).map(|()| Server::extract(&command, &args, env))?,
     };
-    hub.edit(|draft| {
+    let has_tokens = !tokens.is_empty();
+    let (notes, is_same) = hub.edit(|draft| {
         let old = saved(draft, &name)?;
         // Without its placeholder, a token would be passed as a variable or header.
         let (dropped, mut secrets): (Vec<_>, Vec<_>) = (old.secrets.iter().cloned())
             .partition(|key| old.is_argument(key) && !new.is_argument(key));
         secrets.extend(new.secrets.iter().filter(|key| !old.secrets.contains(key)).cloned());
         let cwd = if cwd == old.cwd { cwd } else { cwd.map(|it| absolute(caller, &it)) };
-        let Server { timeout_seconds, oauth, .. } = old;
+        let Server { timeout_seconds, oauth, .. } = old.clone();
         let notes = store_tokens(hub, &name, tokens)?;
-        draft.put_server(&name, &Server { secrets, cwd, timeout_seconds, oauth, ..new });
+        let new = Server { secrets, cwd, timeout_seconds, oauth, ..new };
+        draft.put_server(&name, &new);
         draft.save()?;
-        hub.registry.order(&name, |orders| orders.revision += 1);
+
         // Uninstall may need them for the entry as it was.
         if records::check_unclaimed(&hub.home, &name).is_ok() {
             hub.keyring
                 .delete(&Vec::from_iter(dropped.iter().map(|key| SecretId::new(&name, key))))?;
         }
-        Ok(notes)
-    })
+        Ok((notes, new == old))
+    })?;
+    // Any other change has restarted it already, by way of config.toml.
+    if is_same && has_tokens {
+        hub.registry.order(&name, |orders| orders.revision += 1);
+    }
+    Ok(notes)
 }
 
 /// Until the last step the server has both names, so that stopping anywhere breaks no entry.

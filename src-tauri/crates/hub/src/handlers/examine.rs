@@ -70,15 +70,10 @@ pub async fn server(hub: &Arc<Hub>, target: Target) -> Vec<Result<String>> {
 
 /// A server starts in its client's folder, which for a desktop app is anywhere.
 fn relative_path(name: &str, server: &Server) -> Option<Error> {
-    let is_script = |word: &str| {
-        Path::new(word).extension().is_some_and(|kind| {
-            ["py", "js", "mjs", "ts", "jar", "sh", "rb"].iter().any(|it| kind == *it)
-        })
-    };
     let depends = |word: &&String| {
         word.starts_with("./")
             || word.starts_with("../")
-            || (is_script(word)
+            || (upstream::is_script(word.as_ref())
                 && Path::new(word).is_relative()
                 && !word.contains([':', '@', ' ', '=']))
     };

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use api::requests::{AcceptTools, Decide, GetGuard, SetRules};
 use api::{
-    Action, Decision, Error, Guard, GuardInfo, GuardedTool, MINI_CC, Result, RuleEdit, Stopped,
-    ToolChange,
+    Action, Decision, Error, Guard, GuardInfo, GuardedTool, Result, RuleEdit, Stopped, ToolChange,
 };
 use audit::Reader;
 use guard::{Glob, Memory, Rules};
@@ -16,9 +15,7 @@ use crate::state::Hub;
 
 /// A server that is not saved is known once it has listed its tools.
 pub fn check_known(hub: &Hub, server: &str) -> Result<()> {
-    let is_known = server == MINI_CC
-        || hub.config().guards.contains_key(server)
-        || hub.home.tools_file(server).exists()
+    let is_known = hub.home.tools_file(server).exists()
         || hub.registry.list(&hub.config()).iter().any(|it| it.name == server);
     is_known.then_some(()).ok_or_else(|| hub.unknown_server(server))
 }

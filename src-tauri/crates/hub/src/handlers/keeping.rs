@@ -4,7 +4,7 @@ use std::io::{self, BufWriter};
 use std::path::Path;
 
 use api::requests::{EraseCalls, SaveLog};
-use api::{CallId, Caller, Context, Error, Result, Saving};
+use api::{CallId, Caller, Error, Result, Saving};
 use audit::Export;
 use ipc::Link;
 use tokio::runtime::Handle;
@@ -34,9 +34,7 @@ pub fn erase(hub: &Hub, request: EraseCalls) -> Result<usize> {
 pub async fn save(hub: &Hub, caller: &Caller, request: SaveLog, mut link: Link) {
     let path = Path::new(&caller.cwd).join(&request.path);
     let saved = block_in_place(|| {
-        let home = hub.home.root().canonicalize().on_file("read", hub.home.root())?;
-        let real = path.ancestors().find_map(|part| part.canonicalize().ok());
-        let is_ours = real.is_some_and(|real| real.starts_with(&home));
+        let is_ours = files::resolve(&path).starts_with(hub.home.root());
         if is_ours || path.metadata().is_ok_and(|found| !found.is_file()) {
             let cause = format!("{} is not a file that an export may replace.", path.display());
             return Err(Error::invalid(cause, "Name a plain file outside the data folder."));

@@ -87,7 +87,18 @@ impl Printer<'_> {
         Ok(())
     }
 
+    /// Those that do not match yet may when they end.
+    fn track_open(&mut self) -> Result<()> {
+        for open in ["outcome:pending", "outcome:held"] {
+            let selection = query(open, true)?.into();
+            let calls = block_in_place(|| self.reader.oldest(&selection, usize::MAX))?;
+            self.open.extend(calls.iter().map(|call| call.id));
+        }
+        Ok(())
+    }
+
     async fn follow(&mut self, mut events: broadcast::Receiver<Event>) -> Result<()> {
+        self.track_open()?;
         loop {
             let due = self.unprinted.values().min().copied();
             let ids: Vec<CallId> = tokio::select! {
@@ -96,6 +107,7 @@ impl Printer<'_> {
                     Ok(_) => continue,
                     Err(_) => {
                         self.print_new(usize::MAX).await?;
+                        self.track_open()?;
                         self.open.iter().copied().collect()
                     }
                 },

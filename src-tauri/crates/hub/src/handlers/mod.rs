@@ -9,6 +9,8 @@ pub mod guard;
 pub mod keeping;
 pub mod log;
 pub mod observe;
+pub mod options;
 pub mod review;
 pub mod secrets;
 pub mod servers;
+pub mod tokens;

@@ -35,8 +35,8 @@ pub fn get(hub: &Hub, id: CallId) -> Result<Option<CallDetail>> {
 }
 
 pub fn save_filter(hub: &Arc<Hub>, SaveFilter { name, query: text }: SaveFilter) -> Result<()> {
-    if name.trim().is_empty() {
-        return Err(Error::invalid("A filter needs a name.", "Give it one."));
+    if name.trim().is_empty() || (name.contains('=') && text.is_some()) {
+        return Err(Error::invalid("A filter needs a name, without `=` in it.", "Give it one."));
     }
     if let Some(text) = &text {
         query(text, true)?;

@@ -3,8 +3,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use api::requests::{AddRemoteServer, AddServer, ControlServer, Notes, SetOption};
-use api::{Caller, Code, Control, Error, MINI_CC, Result, ServerInfo, ServerState};
+use api::requests::{AddRemoteServer, AddServer, ControlServer, Notes};
+use api::{Caller, Code, Control, Error, MINI_CC, Result, ServerInfo, ServerState, expand_home};
 use config::{Draft, SecretId, Server, check_server_name};
 
 use super::clients::{file, records};
@@ -34,14 +34,12 @@ pub async fn add(hub: Arc<Hub>, caller: Caller, request: AddServer) -> Result<No
     let (mut server, tokens) = Server::extract(program, args, env);
     server.cwd = cwd.map(|folder| absolute(&caller, &folder));
 
-    let mut notes = Notes::default();
     let mut env = caller.env.clone();
     server.env.iter().for_each(|(name, value)| env.set(name, value));
     let folder = server.cwd.as_ref().map_or(Path::new(&caller.cwd), Path::new);
-    notes.warnings.extend(
-        upstream::locate(program, &mut env, folder).await.err().map(|error| error.to_string()),
-    );
-    blocking(move || save_new(&hub, &name, &server, tokens, notes.warnings)).await
+    let missing = upstream::locate(program, &mut env, folder).await.err();
+    let warnings = Vec::from_iter(missing.map(|error| error.to_string()));
+    blocking(move || save_new(&hub, &name, &server, tokens, warnings)).await
 }
 
 pub fn add_remote(
@@ -51,13 +49,12 @@ pub fn add_remote(
     check_server_name(&name)?;
     let address = remote::parse_url(&url)?;
     let (server, tokens) = Server::extract_remote(&url, headers);
-    let mut notes = Notes::default();
-    let is_local =
-        address.host_str().is_some_and(|host| ["localhost", "127.0.0.1", "[::1]"].contains(&host));
+    let mut warnings = Vec::new();
+    let is_local = address.host_str().is_some_and(endpoint::is_loopback);
     if address.scheme() == "http" && !is_local {
-        notes.warnings.push("Its calls and tokens will cross the network unencrypted. Use https if the server has it.".into());
+        warnings.push("Its calls and tokens will cross the network unencrypted. Use https if the server has it.".into());
     }
-    save_new(hub, &name, &server, tokens, notes.warnings)
+    save_new(hub, &name, &server, tokens, warnings)
 }
 
 pub fn check_program(program: &str) -> Result<()> {
@@ -201,38 +198,9 @@ pub async fn control(
     Ok(info().unwrap_or(ServerInfo { state: ServerState::Idle, ..before }))
 }
 
-pub fn set_option(
-    hub: &Arc<Hub>,
-    caller: &Caller,
-    SetOption { key, mut value }: SetOption,
-) -> Result<()> {
-    let names_path = ["mini-cc.workdir", "network.ca_file", "http.certificate", "http.key"]
-        .contains(&&*key)
-        || (key.starts_with("servers.") && key.ends_with(".cwd") && !key.ends_with(".env.cwd"));
-    if names_path {
-        value = value.map(|path| absolute(caller, &path));
-    }
-    let server = config::server_of_key(&key);
-    server.iter().try_for_each(|server| super::guard::check_known(hub, server))?;
-    hub.edit(|draft| {
-        let before = draft.config().mini_cc.clone();
-        draft.set(&key, value.as_deref())?;
-        if let Some((name, guard)) = server.and_then(|it| draft.config().guards.get_key_value(&it))
-        {
-            crate::guarding::check_sandbox(&hub.home, name, &guard.sandbox, &caller.env)?;
-        }
-        if draft.config().mini_cc != before {
-            mini_cc::check_settings(&hub.home, &draft.config().mini_cc, &caller.env)?;
-        }
-        draft.save()
-    })
-}
-
 /// A folder as the caller means it.
 pub fn absolute(caller: &Caller, folder: &str) -> String {
-    let path = match (Path::new(folder).strip_prefix("~"), caller.env.user_home()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => Path::new(&caller.cwd).join(folder),
-    };
+    let path = Path::new(&caller.cwd)
+        .join(expand_home(folder, &caller.env.user_home().unwrap_or_default()));
     path.components().collect::<std::path::PathBuf>().to_string_lossy().into()
 }

@@ -1,10 +1,12 @@
 use std::process::ExitCode;
 
-use api::requests::{CallTool, ReadLog, RunSample, ToolResult};
-use api::{CallDetail, CallSummary, Code, Outcome, Result};
+use api::requests::{CallTool, MarkCall, ReadLog, RunSample, ToolResult};
+use api::{CallDetail, CallId, CallSummary, Code, Outcome, Result};
 use relay::json;
+use serde_json::json;
 use serde_json::value::RawValue;
 
+use crate::cli::MarkAs;
 use crate::output::{self, Output, one_line};
 use crate::remote::Remote;
 
@@ -84,7 +86,7 @@ async fn print_calls(hub: &Remote, output: Output, request: &mut ReadLog) -> Res
     while let Some(detail) = next {
         let style = match detail.call.outcome {
             Outcome::Ok | Outcome::Pending => output::PLAIN,
-            Outcome::Error | Outcome::Denied | Outcome::Interrupted => output::BAD,
+            outcome if outcome.is_failure() => output::BAD,
             _ => output::DOUBTFUL,
         };
         output.show_styled(&audit::record_of(&detail), |_, _| style, |record| row(record.call));
@@ -103,4 +105,21 @@ fn row(call: &CallSummary) -> String {
     let mark = call.mark.as_ref().map(|mark| format!("[{}] {}", mark.name(), mark.note));
     let summary = format!("{summary}  {}", mark.unwrap_or_default());
     one_line(format!("{id:>5}  {time}  {outcome:<11} {duration:>10}  {client} {arrow} {server}  {title}  {summary}").trim_end())
+}
+
+pub async fn mark(
+    hub: &Remote,
+    output: Output,
+    id: CallId,
+    state: MarkAs,
+    note: Option<String>,
+) -> Result<()> {
+    let flagged = (state != MarkAs::None).then_some(state == MarkAs::Flagged);
+    hub.ask(MarkCall { id, flagged, note }).await?;
+    output.show(&json!({ "id": id, "flagged": flagged }), |_| match state {
+        MarkAs::Reviewed => format!("Call {id} is marked as reviewed."),
+        MarkAs::Flagged => format!("Call {id} is flagged."),
+        MarkAs::None => format!("Call {id} has no mark."),
+    });
+    Ok(())
 }

@@ -1,4 +1,5 @@
 use api::requests::{AwaitClientExit, ChangeClient, GetSnippets, ListClients, OfferToCherryStudio};
+use api::text::counted;
 use api::{
     Check, ClientChange, ClientInfo, ClientState, Code, EntryAction, EntryChange, Error, MINI_CC,
     Operation, Result,
@@ -193,8 +194,7 @@ fn entries(change: &ClientChange) -> String {
 
 fn check(check: &Check) -> [String; 2] {
     let verdict = match check.tools {
-        Some(1) => "answers, with 1 tool".into(),
-        Some(tools) => format!("answers, with {tools} tools"),
+        Some(tools) => format!("answers, with {}", counted(tools, "tool")),
         None => "does not answer".into(),
     };
     [format!("  {}", check.key), verdict]

@@ -1,15 +1,15 @@
 //! The log as a whole: checking, exporting and erasing it.
 
-use std::io::{BufWriter, ErrorKind, IsTerminal};
-use std::path::Path;
+use std::io::{BufWriter, IsTerminal};
+
 use std::process::ExitCode;
 
 use api::requests::{EraseCalls, ListChanges, ReadLog, SaveLog, VerifyLog};
-use api::{CallDetail, Change, Context, ExportFormat, Result, Saving};
+use api::{CallDetail, Change, ExportFormat, Result, Saving};
 use audit::Export;
 use serde_json::json;
 
-use crate::output::{Output, confirmed, local_time, one_line, with_progress};
+use crate::output::{Output, confirmed, give_up, local_time, one_line, with_progress};
 use crate::remote::Remote;
 
 pub async fn verify(hub: &Remote, output: Output) -> Result<ExitCode> {
@@ -73,16 +73,12 @@ pub async fn save(
 pub async fn print(hub: &Remote, query: String, format: ExportFormat) -> Result<()> {
     let request = ReadLog { query, after: 0, limit: 0, follow: false };
     let (mut next, mut replies) = hub.open::<Option<CallDetail>>(request.into()).await?;
-    let mut export = Export::begin(BufWriter::new(std::io::stdout()), format);
-    while let (Some(detail), Ok(open)) = (next, &mut export) {
-        if let Err(error) = open.add(&detail) {
-            export = Err(error);
-        }
+    let out = BufWriter::new(std::io::stdout());
+    let mut export = Export::begin(out, format).unwrap_or_else(|error| give_up(error));
+    while let Some(detail) = next {
+        export.add(&detail).unwrap_or_else(|error| give_up(error));
         next = replies.next().await?;
     }
-    match export.and_then(Export::finish) {
-        // Whoever reads has had enough, as `head` has.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.on_file("write to", Path::new("stdout")),
-    }
+    export.finish().unwrap_or_else(|error| give_up(error));
+    Ok(())
 }

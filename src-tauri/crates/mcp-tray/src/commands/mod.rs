@@ -7,7 +7,7 @@ mod doctor;
 mod guard;
 mod hub;
 mod keeping;
-mod review;
+mod overview;
 mod servers;
 
 use std::process::ExitCode;
@@ -40,8 +40,8 @@ pub async fn run(command: Command, output: Output) -> Result<ExitCode> {
         Command::Log { query, limit, follow } => {
             calls::log(hub, output, &query, limit, follow).await
         }
-        Command::Overview { query } => review::overview(hub, output, query.join(" ")).await,
-        Command::Mark { id, state, note } => review::mark(hub, output, id, state, note).await,
+        Command::Overview { query } => overview::show(hub, output, query.join(" ")).await,
+        Command::Mark { id, state, note } => calls::mark(hub, output, id, state, note).await,
         Command::Verify => return keeping::verify(hub, output).await,
         Command::Changes { limit } => keeping::changes(hub, output, limit).await,
         Command::Erase { query, yes } => keeping::erase(hub, output, query.join(" "), yes).await,

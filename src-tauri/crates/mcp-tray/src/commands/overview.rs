@@ -1,14 +1,11 @@
-//! Going over the log: its figures, and marks on calls.
+use api::requests::GetOverview;
+use api::text::byte_size;
+use api::{Figures, Overview, Result};
 
-use api::requests::{GetOverview, MarkCall};
-use api::{CallId, Figures, Overview, Result};
-use serde_json::json;
-
-use crate::cli::MarkAs;
 use crate::output::{Output, table};
 use crate::remote::Remote;
 
-pub async fn overview(hub: &Remote, output: Output, query: String) -> Result<()> {
+pub async fn show(hub: &Remote, output: Output, query: String) -> Result<()> {
     output.show(&hub.ask(GetOverview { query }).await?, |overview| {
         let Overview { total, servers, tools, clients } = overview;
         if total.calls == 0 {
@@ -34,26 +31,6 @@ fn row(figures: &Figures) -> [String; 6] {
         format!("{:.1}%", 100.0 * *failures as f64 / *calls as f64),
         time(figures.median_ms),
         time(figures.p95_ms),
-        match figures.reply_bytes as f64 {
-            bytes @ ..1e6 => format!("{:.1} KB", bytes / 1e3),
-            bytes => format!("{:.1} MB", bytes / 1e6),
-        },
+        byte_size(figures.reply_bytes as u64),
     ]
-}
-
-pub async fn mark(
-    hub: &Remote,
-    output: Output,
-    id: CallId,
-    state: MarkAs,
-    note: Option<String>,
-) -> Result<()> {
-    let flagged = (state != MarkAs::None).then_some(state == MarkAs::Flagged);
-    hub.ask(MarkCall { id, flagged, note }).await?;
-    output.show(&json!({ "id": id, "flagged": flagged }), |_| match state {
-        MarkAs::Reviewed => format!("Call {id} is marked as reviewed."),
-        MarkAs::Flagged => format!("Call {id} is flagged."),
-        MarkAs::None => format!("Call {id} has no mark."),
-    });
-    Ok(())
 }

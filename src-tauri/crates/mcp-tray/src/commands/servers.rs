@@ -6,6 +6,7 @@ use api::requests::{
     AddRemoteServer, AddServer, ControlServer, GetStatus, ListServers, Notes, RemoveSecret,
     RemoveServer, RenameServer, SetOption, SetSecret,
 };
+use api::text::byte_size;
 use api::{Control, Error, Result, ServerInfo, ServerState};
 
 use crate::output::{self, Output, command_line, table};
@@ -26,7 +27,7 @@ pub async fn list(hub: &Remote, output: Output) -> Result<()> {
                 server.state.to_string(),
                 up.map(|up| format!("{up:#}")).unwrap_or_default(),
                 server.restarts.to_string(),
-                server.memory_bytes.map(|bytes| format!("{} MB", bytes >> 20)).unwrap_or_default(),
+                server.memory_bytes.map(byte_size).unwrap_or_default(),
                 Vec::from_iter(BTreeSet::from_iter(server.clients.iter().cloned())).join(", "),
                 server.secrets.join(", "),
                 built_in.or(server.url.clone()).unwrap_or_else(|| command_line(&server.command)),

@@ -6,14 +6,11 @@ use serde_json::value::RawValue;
 
 use super::{Open, Purpose, Relay, Subject};
 use crate::message::Message;
+use crate::names::{CLIENT_CAPABILITIES, CLIENT_INFO, PROTOCOL_VERSION};
 use crate::{Ending, Port, Ruling, Side, ToolCall, compose, json};
 
 /// What each request carries in the era without a handshake.
-const STATELESS_META: [&str; 3] = [
-    "io.modelcontextprotocol/protocolVersion",
-    "io.modelcontextprotocol/clientCapabilities",
-    "io.modelcontextprotocol/clientInfo",
-];
+const STATELESS_META: [&str; 3] = [PROTOCOL_VERSION, CLIENT_CAPABILITIES, CLIENT_INFO];
 
 /// A tool call that its server has not seen.
 pub(super) struct Waiting {
@@ -26,9 +23,8 @@ pub(super) struct Waiting {
 }
 
 impl Relay {
-    /// Takes a client's `tools/call`, with its name and arguments.
-    /// Returns the reply to refuse it with, or `Ok(true)` if it may
-    /// go on now.
+    /// Takes a client's `tools/call`, with its name and arguments. Returns the reply to refuse it
+    /// with, or `Ok(true)` if it may go on now.
     pub(super) fn screen(
         &mut self,
         call: CallId,
@@ -103,6 +99,9 @@ impl Relay {
         if self.calls.iter().any(|open| matches!(open.purpose, Purpose::OwnList)) {
             return;
         }
+        if cursor.is_none() {
+            self.cursors.clear();
+        }
         let params = Message::parse(&waiting.request).and_then(|request| request.params);
         let values = json::pick(json::at(params, &["_meta"]), STATELESS_META);
         let meta = STATELESS_META
@@ -136,7 +135,16 @@ impl Relay {
         }
         let cursor = json::decode::<String>(json::at(reply.result, &["nextCursor"]));
         match cursor.filter(|cursor| !cursor.is_empty()) {
-            Some(cursor) => self.list_if_needed(Some(cursor), port),
+            Some(cursor) if self.cursors.insert(cursor.clone()) => {
+                self.list_if_needed(Some(cursor), port)
+            }
+            Some(_) => {
+                let fix = "Report this to the server's authors.";
+                self.listing_failed(
+                    &Error::new(Code::ServerRefused, "Its pages go in a circle.", fix),
+                    port,
+                );
+            }
             None => self.reconsider(port),
         }
     }
@@ -230,7 +238,7 @@ fn deny(call: CallId, request: &Message, error: &Error, port: &mut impl Port) ->
         "isError": true,
         "_meta": { compose::ERROR_KEY: error },
     });
-    if json::at(request.params, &["_meta", STATELESS_META[0]]).is_some() {
+    if json::at(request.params, &["_meta", PROTOCOL_VERSION]).is_some() {
         result["resultType"] = "complete".into();
     }
     let reply =

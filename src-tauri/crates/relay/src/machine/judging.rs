@@ -8,10 +8,9 @@ use serde_json::value::RawValue;
 use super::guarding::shape_params;
 use super::{Open, Phase, Purpose, Relay, Subject};
 use crate::message::{Id, Message};
-use crate::session::{self, Change, INITIALIZED, LISTEN_ACK, SUBSCRIPTION_ID, Session};
+use crate::names::{CLIENT_INFO, SUBSCRIPTION_ID};
+use crate::session::{self, Change, INITIALIZED, LISTEN_ACK, Session};
 use crate::{Ending, Port, Side, compose, json};
-
-const CLIENT_INFO: &str = "io.modelcontextprotocol/clientInfo";
 
 type Params<'a> = json::Fields<'a, 4>;
 

@@ -7,7 +7,7 @@ use crate::session::{self, Change, INITIALIZED};
 use crate::{Ending, Port, Side, compose};
 
 impl Relay {
-    /// A new server is ready for input. It is told the session, then what was held.
+    /// A new server is ready for input. It is told the session, then what was queued.
     pub fn server_started(&mut self, port: &mut impl Port) {
         self.phase = Phase::Replaying;
         match self.session.initialize.clone() {
@@ -21,7 +21,7 @@ impl Relay {
     pub fn server_lost(&mut self, error: &Error, port: &mut impl Port) {
         self.settle_doubts(port);
         let was_up = std::mem::replace(&mut self.phase, Phase::Down) == Phase::Up;
-        self.held.clear();
+        self.queued.clear();
         self.expired.clear();
         self.fault = None;
         port.guard().into_iter().for_each(|guard| guard.doubt_tools());
@@ -36,6 +36,20 @@ impl Relay {
                 port.send(Side::Client, reply);
             }
         }
+        self.orphan_asks(port);
+    }
+
+    /// Gives up a server that has yet to take up the session. What is queued waits for the next.
+    pub fn abandon_replay(&mut self, port: &mut impl Port) {
+        self.settle_doubts(port);
+        (self.phase, self.fault) = (Phase::Down, None);
+        for open in self.calls.extract_if(.., |open| open.is_replay()) {
+            port.finish(open.call, Ending::Unanswered(Outcome::Interrupted));
+        }
+        self.orphan_asks(port);
+    }
+
+    fn orphan_asks(&mut self, port: &mut impl Port) {
         for ask in self.asks.drain(..) {
             port.finish(ask.call, Ending::Unanswered(Outcome::Interrupted));
             port.send(Side::Client, compose::cancel(ask.id.json(), "The server ended."));
@@ -112,7 +126,7 @@ impl Relay {
                 port.send(Side::Server, request.clone());
             }
         }
-        for line in self.held.drain(..) {
+        for line in self.queued.drain(..) {
             port.send(Side::Server, line);
         }
         for refresh in self.session.refreshes() {

@@ -1,11 +1,12 @@
 //! The state of a connection. `traffic` takes each line, `judging` and `guarding` each message, and
-//! `lifecycle` handles servers and
-//! clients that come and go.
+//! `lifecycle` handles servers and clients that come and go.
 
 mod guarding;
 mod judging;
 mod lifecycle;
 mod traffic;
+
+use std::collections::HashSet;
 
 use api::{CallId, Error};
 use bytes::Bytes;
@@ -35,7 +36,9 @@ pub struct Relay {
     /// Ids of calls that timed out, whose replies the client must not get as well.
     expired: Vec<Id>,
     /// The client's lines, waiting for a server.
-    held: Vec<Bytes>,
+    queued: Vec<Bytes>,
+    /// Those that the relay's own listing of tools has followed.
+    cursors: HashSet<String>,
     own_ids: u64,
     fault: Option<Fault>,
 }
@@ -110,7 +113,8 @@ impl Relay {
             orphans: Vec::new(),
             doubtful: Vec::new(),
             expired: Vec::new(),
-            held: Vec::new(),
+            queued: Vec::new(),
+            cursors: HashSet::new(),
             own_ids: 0,
             fault: None,
         }
@@ -123,7 +127,7 @@ impl Relay {
 
     /// Whether messages are waiting for a server to be started.
     pub fn wants_server(&self) -> bool {
-        self.phase == Phase::Down && !self.held.is_empty()
+        self.phase == Phase::Down && !self.queued.is_empty()
     }
 
     /// Whether the client has set up anything that a new server should be told at once.
@@ -134,6 +138,11 @@ impl Relay {
     /// Whether a call is in flight. Open subscriptions do not count.
     pub fn is_busy(&self) -> bool {
         !(self.waiting.is_empty() && self.calls.iter().all(Open::is_subscription))
+    }
+
+    /// Whether a new server has yet to take up the session. No call has reached it then.
+    pub fn is_replaying(&self) -> bool {
+        self.phase == Phase::Replaying
     }
 
     /// Whether the next line, if it is sound, would pass as it is. Its owner may then send it first.
@@ -171,7 +180,7 @@ impl Relay {
 
     fn deliver(&mut self, to: Side, line: Bytes, port: &mut impl Port) {
         if to == Side::Server && self.phase != Phase::Up {
-            self.held.push(line);
+            self.queued.push(line);
         } else {
             port.send(to, line);
         }

@@ -14,7 +14,7 @@ impl Relay {
     pub fn receive(&mut self, from: Side, line: Bytes, port: &mut impl Port) {
         let text = str::from_utf8(&line).ok();
         if let Some(message) = text.and_then(Message::parse) {
-            // Nothing but a reply may pass what is held: the server may be waiting for it.
+            // Nothing but a reply may pass what is queued: the server may be waiting for it.
             let jumps_queue = message.method.is_none() && self.phase == Phase::Replaying;
             let forwarded = match self.judge(from, &message, &line, port) {
                 Verdict::Forward => line.clone(),

@@ -6,15 +6,17 @@ use std::time::Duration;
 use api::{Caller, Check, Code, Error, Result};
 use clients::{Import, Instance, Launcher, Reach};
 use config::Server;
+use futures_util::future::join_all;
+use serde::de::IgnoredAny;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout, timeout_at};
 use upstream::{Launch, Process, ServerLog};
 
 use super::file::ClientFile;
+use crate::blocking;
 use crate::handlers::call::try_unsaved;
 use crate::mcp_client::McpClient;
 use crate::state::Hub;
-use crate::{blocking, gather};
 
 /// With the time to end the last process, all checks take at most 20 s.
 const DEADLINE: Duration = Duration::from_secs(17);
@@ -49,16 +51,17 @@ impl Checker {
             file.plan_install(&hub.config().servers)
         });
         let (remotes, began) = (plan.await?.remotes, Instant::now());
-        let tried = gather(remotes.into_iter().map(|it| self.clone().try_remote(it))).await;
+        let tried = join_all(remotes.into_iter().map(|it| self.try_remote(it))).await;
         self.time_left = self.time_left.saturating_sub(began.elapsed());
         Ok(tried)
     }
 
-    async fn try_remote(self, import: Import) -> (Import, Result<()>) {
+    async fn try_remote(&self, import: Import) -> (Import, Result<()>) {
         let tokens = import.tokens.iter().map(|(id, value)| (id.key.clone(), value.clone()));
         let (url, headers) = import.server.address(&tokens.collect());
         let server = Server { url: Some(url), headers, ..Server::default() };
-        let listing = try_unsaved(&self.hub, self.caller, CLIENT_NAME, &import.name, server);
+        let listing =
+            try_unsaved(&self.hub, self.caller.clone(), CLIENT_NAME, &import.name, server);
         let outcome = timeout(REMOTE_DEADLINE, listing).await.unwrap_or_else(|_| {
             let cause = format!("It did not answer within {} s.", REMOTE_DEADLINE.as_secs());
             Err(Error::new(Code::RemoteUnreachable, cause, "Install again when it is back."))
@@ -73,9 +76,8 @@ impl Checker {
 
     /// Launches written entries as their client would.
     pub async fn launch_all(&self, launchers: Vec<Launcher>) -> Vec<Check> {
-        let (deadline, turns) =
-            (Instant::now() + self.time_left, Arc::new(Semaphore::new(AT_ONCE)));
-        let start = |launcher: Launcher| {
+        let (deadline, turns) = (Instant::now() + self.time_left, Semaphore::new(AT_ONCE));
+        let start = async |launcher: Launcher| {
             let mut passed = self.instance.client.passed_variables(&self.caller.env);
             launcher.env.into_iter().for_each(|(name, value)| passed.set(name, value));
             let launch = Launch {
@@ -84,14 +86,12 @@ impl Checker {
                 env: passed,
                 cwd: self.caller.env.user_home().unwrap_or_default(),
             };
-            let (hub, turns) = (self.hub.clone(), turns.clone());
-            async move {
-                let _turn = turns.acquire().await;
-                let tools = count_tools(&hub, launch, &launcher.key, deadline).await;
-                Check { key: launcher.key, error: tools.clone().err(), tools: tools.ok() }
-            }
+
+            let _turn = turns.acquire().await;
+            let tools = count_tools(&self.hub, launch, &launcher.key, deadline).await;
+            Check { key: launcher.key, error: tools.clone().err(), tools: tools.ok() }
         };
-        gather(launchers.into_iter().map(start)).await
+        join_all(launchers.into_iter().map(&start)).await
     }
 }
 
@@ -111,7 +111,7 @@ async fn count_tools(hub: &Hub, launch: Launch, key: &str, deadline: Instant) ->
     let counting = async {
         McpClient::connect(&mut process.link, CLIENT_NAME)
             .await?
-            .tools::<serde_json::Value>()
+            .tools::<IgnoredAny>()
             .await
             .map(|tools| tools.len())
     };

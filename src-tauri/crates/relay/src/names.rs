@@ -1,0 +1,11 @@
+//! The protocol's own error codes, and its keys in `_meta`.
+
+pub const INVALID_REQUEST: i64 = -32600;
+pub const UNKNOWN_METHOD: i64 = -32601;
+pub const INVALID_PARAMS: i64 = -32602;
+
+pub const PROTOCOL_VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+pub const CLIENT_CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
+pub const CLIENT_INFO: &str = "io.modelcontextprotocol/clientInfo";
+pub const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
+pub const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
