@@ -93,3 +93,11 @@ fn the_official_client_takes_a_capped_result() {
     assert!(result["content"][1]["text"].as_str().unwrap().contains("bytes of text"));
     assert_eq!(world.log("tool:read_text_file larger:700KB").len(), 1);
 }
+
+#[test]
+fn a_list_whose_pages_go_in_a_circle_ends() {
+    let world = with_tools(World::bare());
+    world.ok(&["set", "servers.fx.env.NEXT_CURSOR", "'0'"]);
+    world.ok(&["set", "servers.fx.check_arguments", "true"]);
+    assert!(world.connect("fx").call("write", json!({})).to_string().contains("in a circle"));
+}

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use api::limits::{MESSAGE_BYTES, MIB};
+use api::limits::{MESSAGE_BYTES, MIB, OPEN_REQUESTS};
 use api::requests::Connect;
 use api::{CallId, Error, Result};
 use bytes::Bytes;
@@ -101,8 +101,11 @@ impl Bridge {
                 self.attach().await;
             }
             let Wires { client, hub, .. } = &mut self.wires;
-            let hub_keeps_up =
-                hub.as_ref().is_none_or(|hub| hub.outbox.backlog() < 2 * MESSAGE_BYTES);
+            // The hub refuses requests past its limit, so waiting for it always ends.
+            let hub_keeps_up = hub.as_ref().is_none_or(|hub| {
+                hub.outbox.backlog() < 2 * MESSAGE_BYTES
+                    && self.relay.open_requests() < 2 * OPEN_REQUESTS
+            });
             let client_keeps_up = client.outbox.backlog() < CLIENT_BACKLOG;
             let from_hub = async {
                 match hub {

@@ -140,6 +140,11 @@ impl Relay {
         !(self.waiting.is_empty() && self.calls.iter().all(Open::is_subscription))
     }
 
+    /// How many of the client's requests await their reply.
+    pub fn open_requests(&self) -> usize {
+        self.calls.len()
+    }
+
     /// Whether a new server has yet to take up the session. No call has reached it then.
     pub fn is_replaying(&self) -> bool {
         self.phase == Phase::Replaying
