@@ -2,7 +2,7 @@ use std::process::{Command, Stdio};
 
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{
-    self, AtomEnum, ConfigureWindowAux as Geometry, ConnectionExt, MapState,
+    self, AtomEnum, ConfigureWindowAux as Geometry, ConnectionExt, ImageFormat, MapState,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
@@ -42,6 +42,19 @@ impl Display {
     pub fn size(&self, title: &str) -> Option<[u16; 2]> {
         let geometry = self.x.get_geometry(self.find(title)?).unwrap().reply().ok()?;
         Some([geometry.width, geometry.height])
+    }
+
+    /// What the window shows. WebKit's driver would wait for it to be painted again.
+    pub fn png(&self, title: &str) -> Option<Vec<u8>> {
+        let (window, [width, height]) = (self.find(title)?, self.size(title)?);
+        let image = self.x.get_image(ImageFormat::Z_PIXMAP, window, 0, 0, width, height, !0);
+        let pixels = image.ok()?.reply().ok()?.data;
+        let rgb = Vec::from_iter(pixels.chunks(4).flat_map(|bgr| [bgr[2], bgr[1], bgr[0]]));
+        let mut png = Vec::new();
+        let mut encoder = png::Encoder::new(&mut png, width.into(), height.into());
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.write_header().and_then(|mut writer| writer.write_image_data(&rgb)).ok()?;
+        Some(png)
     }
 
     pub fn resize(&self, title: &str, [width, height]: [u16; 2]) {

@@ -1,7 +1,6 @@
 use std::path::Path;
 use std::process::Stdio;
 
-use base64::Engine;
 use serde_json::{Value, json};
 
 use crate::display::Display;
@@ -186,13 +185,8 @@ impl Window {
     }
 
     fn save(&self, file: &Path) -> Option<()> {
-        // The driver never answers for a window that has closed.
-        self.display.find(TITLE)?;
-        let mut response = self.http.get(format!("{}/screenshot", self.session)).call().ok()?;
-        let answer: Value = response.body_mut().read_json().ok()?;
-        let png = base64::engine::general_purpose::STANDARD.decode(answer["value"].as_str()?);
         std::fs::create_dir_all(file.parent()?).ok()?;
-        std::fs::write(file, png.ok()?).ok()
+        std::fs::write(file, self.display.png(TITLE)?).ok()
     }
 
     pub fn is_shown(&self) -> bool {
