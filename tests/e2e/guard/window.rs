@@ -14,6 +14,9 @@ fn a_rule_is_made_from_a_row_and_a_held_call_is_approved() {
     window.click("//*[@role='option']");
     window.click("//button[@aria-label='Actions']");
     window.choose("Ask before this tool…");
+    window.command("guard rails of mini");
+    until("the other server", || window.text("[aria-label=Draft]").is_empty());
+    window.command("guard rails of fx");
     window.shows("[aria-label=Draft]", "would have stopped 1 past call");
     window.press("Apply");
     until("the rule", || world.ok(&["changes"]).contains("write ask"));

@@ -49,7 +49,10 @@ export function CallList({
   const scroller = useRef<HTMLDivElement>(null);
   const [following, setFollowing] = useState(true);
   const [menu, setMenu] = useState<Place>();
-  useEffect(() => onFollowing(following), [following, onFollowing]);
+  useEffect(() => {
+    onFollowing(following);
+    return () => onFollowing(true);
+  }, [following, onFollowing]);
   /** The row at the top of the view, which must stay there when rows come or go above it. */
   const anchor = useRef({ id: 0, offset: 0, scrollTop: 0 });
   const virtual = useVirtualizer({

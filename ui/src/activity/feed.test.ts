@@ -61,3 +61,15 @@ test("a flood takes no row from someone who is reading, and following catches up
   feed.setFollowing(true);
   await shows(log.slice(-500).map((row) => row.id));
 });
+
+test("new calls show once every row that someone was reading has been erased", async () => {
+  const log = [{ id: 1, matches: true }];
+  const { feed, shows, hear } = follow(log);
+  await shows([1]);
+  feed.setFollowing(false);
+  log.pop();
+  await hear({ changed: "everything" });
+  log.push({ id: 2, matches: true });
+  feed.hear({ changed: "calls", ids: [2] });
+  await shows([2]);
+});

@@ -98,6 +98,8 @@ export class Feed {
       ...fresh.filter((row) => row.id >= oldest && row.id <= newest),
     ];
     all.sort((a, b) => a.id - b.id);
+    // With every row gone, there is no place left to keep.
+    if (all.length === 0 && this.hasLater) this.wanted = "newest";
     if (!this.following) {
       this.hasLater ||= all.length > MOST_ROWS;
       return { rows: all, hasEarlier };

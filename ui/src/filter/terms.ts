@@ -1,5 +1,6 @@
-const KEYS = "server|tool|client|outcome|is|since|until|slower|larger|method|connection|id";
-const UNCLOSED = `-?(?:(?:${KEYS}):)?"(?:[^"]|"")*`;
+import { QUERY_KEYS } from "../hub/types";
+
+const UNCLOSED = `-?(?:(?:${QUERY_KEYS.join("|")}):)?"(?:[^"]|"")*`;
 /** Where the hub ends a term. What a term means is left to it. */
 const TERM = new RegExp(`${UNCLOSED}(?:"|$)|\\S+`, "g");
 

@@ -27,7 +27,7 @@ interface Props {
 export function Draft({ server, draft, stopped: known }: Props): ReactElement {
   const stopped = known ?? [];
   const go = useNavigation();
-  const discard = (): void => go.guard({ server });
+  const discard = (): void => go.discardDraft(server);
   const apply = useMutation({
     mutationFn: () => ask("SetRules", { server, edits: draft }),
     onSuccess: discard,

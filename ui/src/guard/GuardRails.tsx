@@ -30,7 +30,7 @@ export default function GuardRails({ server, draft = [] }: Guarding): ReactEleme
       title={t("Guard rails")}
       about={t("What a server may do. Nothing is altered until you turn it on.")}
       className="wide"
-      actions={<ServerPicker server={server} onChange={(other) => go.guard({ server: other })} />}
+      actions={<ServerPicker server={server} onChange={go.guard} />}
     >
       {error && <Problem error={error} />}
       <ChangedTools server={server} />

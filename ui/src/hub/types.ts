@@ -437,3 +437,5 @@ export interface Api {
   VerifyLog: { request: VerifyLog; reply: Verdict };
   ListChanges: { request: ListChanges; reply: Array<Change> };
 }
+
+export const QUERY_KEYS = ["server", "tool", "client", "outcome", "is", "since", "until", "slower", "larger", "method", "connection", "id"];

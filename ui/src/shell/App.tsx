@@ -38,7 +38,10 @@ export function App(): ReactElement {
   const [filter, setFilter] = useState(EVERY_CALL);
   const [selected, setSelected] = useState<number>();
   const [trial, setTrial] = useState<Trial>({ server: "mini-cc" });
-  const [guarding, setGuarding] = useState<Guarding>({ server: "mini-cc" });
+  const [guarded, setGuarded] = useState("mini-cc");
+  const [drafts, setDrafts] = useState(new Map<string, RuleEdit[]>());
+  const draft = drafts.get(guarded);
+  const guarding = useMemo((): Guarding => ({ server: guarded, draft }), [guarded, draft]);
   const [isAdding, setAdding] = useState(false);
   const [showsPalette, setShowsPalette] = useState(false);
   const main = useRef<HTMLElement>(null);
@@ -85,14 +88,15 @@ export function App(): ReactElement {
       draftRule(server, edit) {
         const isOther = ({ glob, client }: RuleEdit): boolean =>
           glob !== edit.glob || client !== edit.client;
-        setGuarding(({ server: last, draft = [] }) => ({
-          server,
-          draft: [...(last === server ? draft.filter(isOther) : []), edit],
-        }));
+        setDrafts((last) =>
+          new Map(last).set(server, [...(last.get(server) ?? []).filter(isOther), edit]),
+        );
+        setGuarded(server);
         setView("Guard rails");
       },
-      guard(wanted) {
-        setGuarding(wanted);
+      discardDraft: (server) => setDrafts((last) => new Map(last).set(server, [])),
+      guard(server) {
+        setGuarded(server);
         setView("Guard rails");
       },
       inspect(wanted) {
@@ -106,7 +110,7 @@ export function App(): ReactElement {
       onPlaceWanted((place) => {
         if (place === "clients") navigation.show("Clients");
         else if ("call" in place) navigation.showCall(place.call);
-        else navigation.guard({ server: place.guard });
+        else navigation.guard(place.guard);
       }),
     [navigation],
   );
@@ -139,7 +143,7 @@ export function App(): ReactElement {
       <Sidebar
         view={view}
         onView={setView}
-        onReview={(server) => navigation.guard(guarding.draft?.length ? guarding : { server })}
+        onReview={navigation.guard}
         onPalette={() => setShowsPalette(true)}
         hubIsDown={status.isError}
       />

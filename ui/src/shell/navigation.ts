@@ -27,7 +27,8 @@ export interface Navigation {
   inspect: (trial: Trial) => void;
   /** Adds a rule to the draft for this server. */
   draftRule: (server: string, edit: RuleEdit) => void;
-  guard: (guarding: Guarding) => void;
+  discardDraft: (server: string) => void;
+  guard: (server: string) => void;
 }
 
 export const Navigator = createContext<Navigation | undefined>(undefined);

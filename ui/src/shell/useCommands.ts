@@ -34,11 +34,7 @@ export function useCommands(): Command[] {
     return [
       [t("Calls of {name}", { name }), VIEWS.Activity, () => go.showCalls(term("server", name))],
       [t("Inspect {name}", { name }), VIEWS.Inspector, () => go.inspect({ server: name })],
-      [
-        t("Guard rails of {name}", { name }),
-        VIEWS["Guard rails"],
-        () => go.guard({ server: name }),
-      ],
+      [t("Guard rails of {name}", { name }), VIEWS["Guard rails"], () => go.guard(name)],
       ...controls,
     ];
   }

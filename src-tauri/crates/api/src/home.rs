@@ -103,6 +103,11 @@ pub fn expand_home(path: &str, user_home: &Path) -> PathBuf {
     Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| user_home.join(rest))
 }
 
+/// Whether `path` means the same from any folder.
+pub fn is_anchored(path: &str) -> bool {
+    Path::new(path).is_absolute() || Path::new(path).starts_with("~")
+}
+
 fn file_stem(server: &str) -> String {
     let plain = |c: &char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(*c);
     let stem: String = server.to_lowercase().chars().filter(plain).collect();

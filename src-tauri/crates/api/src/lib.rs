@@ -30,9 +30,9 @@ pub use guard::{
     Action, Approval, Decision, Guard, GuardInfo, GuardedTool, Mask, Rate, RuleEdit, Sandbox,
     Stopped, ToolChange, ToolChangeKind,
 };
-pub use home::{Home, expand_home};
+pub use home::{Home, expand_home, is_anchored};
 pub use inspector::{Inspected, InspectionId, Offer, OfferKind, Probe};
-pub use log::{Change, ExportFormat, Flaw, Saving, Suggestion, Verdict};
+pub use log::{Change, ExportFormat, Flaw, QUERY_KEYS, Saving, Suggestion, Verdict};
 pub use mini_cc::{Confinement, Finding, Language, LanguageInfo, MiniCcInfo};
 pub use servers::{Control, Definition, MINI_CC, ServerInfo, ServerState, Unsaved};
 pub use statistics::{Figures, News, Overview, Timeline};

@@ -61,3 +61,19 @@ pub struct Suggestion {
     pub text: String,
     pub hint: String,
 }
+
+/// Each key of a query, and what it is for.
+pub const QUERY_KEYS: [(&str, &str); 12] = [
+    ("server", "The server's name"),
+    ("tool", "The tool's name"),
+    ("client", "The name that the client gave"),
+    ("outcome", "How the call ended"),
+    ("is", "Failed, flagged or reviewed"),
+    ("since", "Started at or after"),
+    ("until", "Started at or before"),
+    ("slower", "Took longer than"),
+    ("larger", "With a reply larger than"),
+    ("method", "The MCP method"),
+    ("connection", "On that connection"),
+    ("id", "That one call"),
+];

@@ -41,9 +41,10 @@ fn the_windows_types_are_current() {
     };
     crate::requests::describe(&mut catalog);
     let generated = format!(
-        "// Generated from the api crate by `UPDATE_TYPES=1 cargo test`. Do not edit.\n\n{}\nexport interface Api {{\n{}}}\n",
+        "// Generated from the api crate by `UPDATE_TYPES=1 cargo test`. Do not edit.\n\n{}\nexport interface Api {{\n{}}}\n\nexport const QUERY_KEYS = {:?};\n",
         catalog.declarations.into_values().collect::<String>(),
         catalog.requests.concat(),
+        crate::QUERY_KEYS.map(|(key, _)| key),
     );
 
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../ui/src/hub/types.ts");

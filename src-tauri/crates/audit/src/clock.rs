@@ -12,7 +12,7 @@ pub fn trusted(db: &Connection, now: i64) -> rusqlite::Result<i64> {
     let mut noted = |name| read.query_row([name], |row| row.get::<_, i64>(0)).optional();
     let (before, leap) = (noted("clock")?, noted("leap")?);
     if let Some(before) = before.filter(|before| now - before > LONGEST_STEP) {
-        match leap.filter(|leap| *leap <= now) {
+        match leap.filter(|leap| (0..=LONGEST_STEP).contains(&(now - leap))) {
             Some(leap) if now - leap >= DAY_MICROS => {}
             Some(_) => return Ok(before),
             None => {
@@ -32,7 +32,7 @@ fn a_leap_counts_only_once_it_has_lasted_a_day() {
     let folder = tempfile::tempdir().unwrap();
     let (store, _) = crate::store::Store::open(&folder.path().join("audit.db")).unwrap();
     let hour = DAY_MICROS / 24;
-    let seen = [0, 100, 9000, 9023, 110, 9030, 9053, 9054, 9055];
+    let seen = [0, 100, 9000, 9023, 110, 9030, 9053, 9054, 9055, 9300, 20_000];
     let counted = seen.map(|hours| trusted(&store.db, hours * hour).unwrap() / hour);
-    assert_eq!(counted, [0, 100, 100, 100, 110, 110, 110, 9054, 9055]);
+    assert_eq!(counted, [0, 100, 100, 100, 110, 110, 110, 9054, 9055, 9054, 9054]);
 }

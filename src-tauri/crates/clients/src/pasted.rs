@@ -93,7 +93,12 @@ fn find_servers(name: &str, node: &Node, text: &str, servers: &mut Vec<Unsaved>)
             .flat_map(words)
             .collect(),
         env: pairs(&["env", "environment"]),
-        cwd: node.get("cwd").and_then(Node::text).map(String::from),
+        // One such as ${workspaceFolder} means something only to its client.
+        cwd: node
+            .get("cwd")
+            .and_then(Node::text)
+            .filter(|it| api::is_anchored(it))
+            .map(String::from),
         headers: pairs(&HEADER_KEYS),
         url,
     });
@@ -227,7 +232,8 @@ mod tests {
             ("https://mcp.linear.app/mcp\n", "linear: https://mcp.linear.app/mcp"),
             ("{\n\"a\": {", "The pasted text, line 2"),
             ("npm install\nnpm start", "That is not one command"),
-            (r#"{"a":{"command":"x","cwd":"/srv"}}"#, "a: x|/srv"),
+            (r#"{"a":{"command":"x","cwd":"~/srv"}}"#, "a: x|~/srv"),
+            (r#"{"a":{"command":"x","cwd":"${workspaceFolder}"}}"#, "a: x"),
             ("gemini mcp add --trust db npx -y db", "--trust is an option"),
             ("codex mcp add a --url https://b --oauth-resource c", "--oauth-resource is an option"),
             (" ", "There is no server"),

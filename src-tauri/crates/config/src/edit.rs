@@ -19,8 +19,8 @@ pub struct Draft {
 
 impl Draft {
     /// Fails if the file is broken, so that saving cannot lose what the user was writing.
-    pub fn open(path: &Path) -> Result<Self> {
-        let text = files::read_if_present(path)?.unwrap_or_default();
+    pub fn open(path: &Path, in_force: &Config) -> Result<Self> {
+        let text = in_force.reread(path)?;
         let config = Config::parse(&text, path)?;
         let mut document: DocumentMut = text.parse().on_file("read", path)?;
         document.entry("version").or_insert(toml_edit::value(FORMAT_VERSION));
@@ -257,7 +257,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("config.toml");
         std::fs::write(&path, text).unwrap();
-        let mut draft = Draft::open(&path)?;
+        let mut draft = Draft::open(&path, &Config::default())?;
         change(&mut draft)?;
         draft.save()?;
         Config::load(&path).unwrap();

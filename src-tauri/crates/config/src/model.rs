@@ -36,8 +36,12 @@ impl Config {
         Self::parse(&files::read_if_present(path)?.unwrap_or_default(), path)
     }
 
-    /// An editor that saves in place empties the file for a moment, which must drop no setting.
     pub fn reload(&self, path: &Path) -> Result<Self> {
+        Self::parse(&self.reread(path)?, path)
+    }
+
+    /// An editor that saves in place empties the file for a moment, which must drop no setting.
+    pub(crate) fn reread(&self, path: &Path) -> Result<String> {
         let text = files::read_if_present(path)?.unwrap_or_default();
         if text.is_empty() && *self != Self::default() {
             return Err(Error::new(
@@ -49,7 +53,7 @@ impl Config {
                 "To go back to the defaults, run `mcp-tray hub stop`.",
             ));
         }
-        Self::parse(&text, path)
+        Ok(text)
     }
 
     pub(crate) fn parse(text: &str, path: &Path) -> Result<Self> {

@@ -37,9 +37,8 @@ impl Hub {
     /// Changes config.toml, and whatever must change with it. Edits take turns.
     pub fn edit<T>(self: &Arc<Self>, change: impl FnOnce(&mut Draft) -> Result<T>) -> Result<T> {
         let _turn = self.settings.editing.lock();
-        // A file that is empty for the moment must not be saved as all that there is.
-        self.config().reload(&self.home.config())?;
-        let changed = change(&mut Draft::open(&self.home.config())?);
+
+        let changed = change(&mut Draft::open(&self.home.config(), &self.config())?);
         self.reload_config();
         changed
     }

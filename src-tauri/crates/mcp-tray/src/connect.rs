@@ -101,12 +101,14 @@ impl Bridge {
                 self.attach().await;
             }
             let Wires { client, hub, .. } = &mut self.wires;
-            // The hub refuses requests past its limit, so waiting for it always ends.
-            let hub_keeps_up = hub.as_ref().is_none_or(|hub| {
-                hub.outbox.backlog() < 2 * MESSAGE_BYTES
-                    && self.relay.open_requests() < 2 * OPEN_REQUESTS
-            });
             let client_keeps_up = client.outbox.backlog() < CLIENT_BACKLOG;
+            // The hub refuses requests past its limit, if they reach it and its replies are read.
+            let awaits_refusals = self.relay.open_requests() >= 2 * OPEN_REQUESTS
+                && client_keeps_up
+                && !self.relay.is_replaying();
+            let hub_keeps_up = hub
+                .as_ref()
+                .is_none_or(|hub| hub.outbox.backlog() < 2 * MESSAGE_BYTES && !awaits_refusals);
             let from_hub = async {
                 match hub {
                     Some(hub) => return Some(hub.exchange(client_keeps_up).await),

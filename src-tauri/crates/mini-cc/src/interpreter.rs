@@ -36,11 +36,13 @@ const PROBE_VARIABLES: &[&str] = &[
     "APPDATA",
     "LOCALAPPDATA",
 ];
-/// The parts of an installation that code needs. The rest may be someone's files: a prefix can
-/// be the home folder or a project.
+/// Code needs these of an installation too. Beside a server's `bin` they may be its user's own.
+const DATA_PARTS: &[&str] = &["include", "share", "ssl", "etc/fonts"];
+
+/// The parts of an installation that its programs run from. The rest may be someone's files: a
+/// prefix can be the home folder or a project.
 pub fn installation_parts(prefix: &Path) -> impl Iterator<Item = PathBuf> {
-    const USUAL: &[&str] =
-        &["bin", "lib", "lib64", "libexec", "include", "share", "ssl", "etc/fonts", "pyvenv.cfg"];
+    const USUAL: &[&str] = &["bin", "lib", "lib64", "libexec", "pyvenv.cfg"];
     USUAL.iter().chain(HOST.installation).map(|part| prefix.join(part))
 }
 
@@ -181,7 +183,9 @@ impl Interpreter {
             _ => serde_json::from_str(printed.lines().last()?).ok()?,
         };
 
-        let installed = probed.prefixes.iter().flat_map(|prefix| installation_parts(prefix));
+        let installed = probed.prefixes.iter().flat_map(|prefix| {
+            installation_parts(prefix).chain(DATA_PARTS.iter().map(|part| prefix.join(part)))
+        });
         // Node looks for packages in every folder above a program.
         let above = setup
             .grants()

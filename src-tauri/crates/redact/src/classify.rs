@@ -38,7 +38,6 @@ const ABOUT: &[&str] = &[
 pub fn is_secret(name: &str, value: &str) -> bool {
     named_secret(name, value)
         || secrets_within(value).next().is_some()
-        || random_segments(value).next().is_some()
         || !secrets_in_json(value).is_empty()
 }
 
@@ -59,9 +58,7 @@ pub fn secret_in_argument(previous: Option<&str>, argument: &str) -> Option<Rang
     {
         return Some(argument.len() - value.trim_start().len()..argument.len());
     }
-    let spread = secrets_within(argument)
-        .chain(random_segments(argument))
-        .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
+    let spread = secrets_within(argument).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
     // A password such as `postgres` must not be masked wherever that word stands.
     Some(if spread.len() < WORD_LIKE { whole } else { spread })
 }
@@ -91,7 +88,7 @@ pub(crate) fn secrets_within(text: &str) -> impl Iterator<Item = Range<usize>> {
             .then_some(start..start + value.len())
     });
     let shaped = shapes::find(text.as_bytes()).filter(|span| !is_placeholder(&text[span.clone()]));
-    named.chain(shaped)
+    named.chain(shaped).chain(random_segments(text))
 }
 
 /// Some servers take their settings or headers as one JSON object.

@@ -338,3 +338,9 @@ mod tests {
         }
     }
 }
+
+#[test]
+fn the_token_in_a_stored_url_is_masked_alone_too() {
+    let masker = Masker::new(["https://a.example/s/Zq3vT8mK1xW5nB7cR2dF9gH4/mcp".into()].into());
+    assert_eq!(masker.text("POST /s/Zq3vT8mK1xW5nB7cR2dF9gH4/mcp"), "POST /s/[masked]/mcp");
+}

@@ -91,7 +91,9 @@ const IN_CONTEXT: &[&str] = &[
     r#"(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|SECRET|ACCESS)_KEY)=\\*["']?([^\s"'\\$&;/][^\s"'\\&;]{5,})"#,
     r"[Aa]uthorization: *Basic +([\w+/]{8,}=*)",
     r"[Bb]earer +([\w.~+/-]{20,}=*)",
-    r"[?&](?i:api_?key|access_token|token|secret|password)=([\w.~%+-]{8,})",
+    r"[?&](?i:token)=([\w.~%+-]{8,})",
+    // It starts before the name, so it wins over the bare value, which would run past the `&`.
+    concat!(r"[?&][\w-]*", secret_name!(), r#"=([\w%+/-][^\s"'\\&#<>)]{3,})"#),
 ];
 
 /// Every shape as a regex alternative, in a form that is quick to search for and may overmatch.
@@ -142,6 +144,7 @@ mod tests {
                 r#"{"GH_TOKEN": "[masked]", "password": [masked]}"#,
             ),
             ("https://x.example/?apiKey=0123456789&a=1", "https://x.example/?apiKey=[masked]&a=1"),
+            ("/mcp?exaApiKey=abcd/12&tools=search", "/mcp?exaApiKey=[masked]&tools=search"),
         ] {
             assert_eq!(masker.text(text), masked);
         }

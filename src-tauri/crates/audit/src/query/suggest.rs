@@ -2,7 +2,7 @@
 
 use api::{Outcome, Result, Suggestion};
 
-use super::terms::{KEYS, Term, split, term};
+use super::terms::{Term, split, term};
 use crate::tallies::periods::SPANS;
 use crate::{Reader, unavailable};
 
@@ -24,7 +24,8 @@ impl Reader {
             text: sign.to_owned() + &text,
             hint: hint.into(),
         };
-        let keys = KEYS.iter().filter(|(name, _)| key.is_none() && name.starts_with(&typed));
+        let keys =
+            api::QUERY_KEYS.iter().filter(|(name, _)| key.is_none() && name.starts_with(&typed));
         let mut found: Vec<_> =
             keys.map(|(name, hint)| suggest(format!("{name}:"), hint)).collect();
         // A bare word may be the start of a name.

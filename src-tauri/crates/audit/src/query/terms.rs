@@ -1,20 +1,6 @@
 //! A query's text, as terms.
 
-/// Each key, and what it is for.
-pub const KEYS: [(&str, &str); 12] = [
-    ("server", "The server's name"),
-    ("tool", "The tool's name"),
-    ("client", "The name that the client gave"),
-    ("outcome", "How the call ended"),
-    ("is", "Failed, flagged or reviewed"),
-    ("since", "Started at or after"),
-    ("until", "Started at or before"),
-    ("slower", "Took longer than"),
-    ("larger", "With a reply larger than"),
-    ("method", "The MCP method"),
-    ("connection", "On that connection"),
-    ("id", "That one call"),
-];
+use api::QUERY_KEYS;
 
 #[derive(Debug, PartialEq)]
 pub struct Term {
@@ -41,7 +27,7 @@ pub fn split(text: &str) -> Vec<Term> {
             .strip_prefix('-')
             .filter(|rest| rest.starts_with(|c: char| !c.is_whitespace() && c != '-'));
         rest = unsigned.unwrap_or(rest);
-        let keyed = KEYS
+        let keyed = QUERY_KEYS
             .into_iter()
             .find_map(|(key, _)| Some((key, rest.strip_prefix(key)?.strip_prefix(':')?)));
         rest = keyed.map_or(rest, |(_, value)| value);
@@ -82,7 +68,7 @@ mod tests {
 
         #[test]
         fn terms_come_back_as_written(
-            terms in prop::collection::vec((any::<bool>(), prop::sample::select(&KEYS[..]), "[a-z: \"漢\\\\-]{1,8}"), 0..5),
+            terms in prop::collection::vec((any::<bool>(), prop::sample::select(&QUERY_KEYS[..]), "[a-z: \"漢\\\\-]{1,8}"), 0..5),
         ) {
             let written: Vec<String> = terms.iter().map(|(negated, (key, _), value)| {
                 format!("{}{}", if *negated { "-" } else { "" }, term(key, value))

@@ -133,3 +133,10 @@ fn prepare_npx(
     args.insert(0, format!("--prefix={}", download.display()));
     Some(download)
 }
+
+#[test]
+fn a_script_in_a_projects_bin_brings_its_libraries_and_no_data() {
+    let parts = installation(Path::new("/project/bin/server.js"));
+    let has = |name| parts.contains(&Path::new("/project").join(name));
+    assert_eq!(["lib", "ssl", "share"].map(has), [true, false, false]);
+}

@@ -77,7 +77,7 @@ fn relative_path(name: &str, server: &Server) -> Option<Error> {
                 && Path::new(word).is_relative()
                 && !word.contains([':', '@', ' ', '=']))
     };
-    let is_anchored = server.cwd.as_ref().is_some_and(|folder| Path::new(folder).is_absolute())
+    let is_anchored = server.cwd.as_deref().is_some_and(api::is_anchored)
         || server.args.iter().any(|word| word == "--directory");
     let word = std::iter::once(&server.command)
         .chain(&server.args)

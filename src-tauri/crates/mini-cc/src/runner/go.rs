@@ -8,7 +8,7 @@ use api::{Code, Context, Error, Result};
 use sandbox::{Cell, Kit, Limits, Policy};
 
 use super::launch::Launch;
-use super::{Report, Request, follow};
+use super::{Report, Request, Stop, follow};
 
 const BUILD_TIME: Duration = Duration::from_secs(120);
 
@@ -39,7 +39,7 @@ pub async fn build_and_run(launch: &Launch<'_>, request: &Request<'_>) -> Result
         Cell::start(policy, launch.program(&interpreter.program, args.into(), &env), Kit::new()?)
             .await?;
     let built = follow(&mut builder, BUILD_TIME, setup).await?;
-    if built.stopped_by.is_some() {
+    if matches!(built.stopped_by, Some(Stop::Timeout | Stop::Memory)) {
         let cause = format!(
             "Building the program took more than {} s, or too much memory.",
             BUILD_TIME.as_secs()
