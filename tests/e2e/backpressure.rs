@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Stdio;
+use std::sync::RwLock;
 use std::time::Duration;
 
 use api::limits::MIB;
@@ -76,6 +77,46 @@ fn a_client_that_stops_reading_holds_up_only_its_own_server() {
     let whole = lines.take(more_than_was_queued).filter(|it| it.as_ref().unwrap().len() > 16_000);
     assert_eq!(whole.count(), more_than_was_queued);
     until("its server to end", || scene.world.json(&["hub", "status"])["connections"] == 1);
+}
+
+#[test]
+fn an_http_caller_that_reads_no_replies_holds_up_only_its_own_session() {
+    const CALLS: usize = 16;
+    let mut scene = Scene::new();
+    let (servers, token) = scene.world.open_endpoint();
+    let post = || {
+        let request = mcp_tray_tests::http().post(format!("{servers}/fx/mcp"));
+        request.header("authorization", format!("Bearer {token}"))
+    };
+    let hello =
+        json!({ "id": 0, "method": "initialize", "params": { "protocolVersion": "2025-11-25" } });
+    let session = post().send_json(hello).unwrap().headers()["mcp-session-id"].clone();
+    let params = json!({ "name": "big", "arguments": { "bytes": 12 * MIB } });
+    let call = json!({ "id": 1, "method": "tools/call", "params": params });
+    let answered =
+        || scene.world.json(&["overview", "tool:big outcome:ok"])["tools"][0]["calls"].as_u64();
+
+    let may_read = RwLock::new(());
+    std::thread::scope(|scope| {
+        let not_yet = may_read.write().unwrap();
+        for _ in 0..CALLS {
+            scope.spawn(|| {
+                let reply = post().header("mcp-session-id", &session).send_json(&call).unwrap();
+                drop(may_read.read());
+                let read =
+                    std::io::copy(&mut reply.into_body().into_reader(), &mut std::io::sink());
+                assert!(read.unwrap() > 12 * MIB as u64);
+            });
+        }
+        let mut so_far = None;
+        until("the hub to stop reading replies", || {
+            std::thread::sleep(Duration::from_secs(1));
+            std::mem::replace(&mut so_far, answered()) == so_far && so_far > Some(4)
+        });
+        assert!(so_far < Some(CALLS as u64), "{so_far:?}");
+        scene.bystander.whoami();
+        drop(not_yet);
+    });
 }
 
 #[test]

@@ -55,8 +55,10 @@ pub fn message(line: &[u8]) -> Event {
 
 /// Comments keep it alive through proxies, and show when the caller has gone.
 pub fn events(first: Option<Event>, rest: Replies) -> Response {
-    let rest = stream::unfold(rest, async |mut replies| {
-        replies.next().await.map(|line| (message(&line), replies))
+    // Each line is kept, and so counts as unwritten, until there is room for the next.
+    let rest = stream::unfold((rest, None), async |(mut replies, written)| {
+        drop(written);
+        replies.next().await.map(|line| (message(&line), (replies, Some(line))))
     });
     Sse::new(stream::iter(first).chain(rest).map(Ok::<_, Infallible>))
         .keep_alive(KeepAlive::default())

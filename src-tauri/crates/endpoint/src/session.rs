@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use crate::replies::{self, Replies, Sink};
+use crate::replies::{self, Replies, Sink, Unwritten};
 
 /// HTTP callers seldom say goodbye.
 const IDLE_TIME: Duration = Duration::from_secs(30 * 60);
@@ -51,6 +51,7 @@ impl Session {
             last_id: 0,
             standing: None,
             unsent: VecDeque::new(),
+            unwritten: Unwritten::default(),
         };
         tokio::spawn(router.run(received));
         Self { commands, idle_since }
@@ -126,6 +127,7 @@ struct Router {
     last_id: u64,
     standing: Option<Sink>,
     unsent: VecDeque<Bytes>,
+    unwritten: Unwritten,
 }
 
 fn number(raw: Option<&RawValue>) -> Option<u64> {
@@ -152,6 +154,7 @@ impl Router {
             // What the server says unasked does not keep its session alive.
             let idle_since = is_idle.then(|| self.idle_since.lock().unwrap_or_else(Instant::now));
             *self.idle_since.lock() = idle_since;
+            let has_room = self.unwritten.has_room();
             tokio::select! {
                 command = commands.recv() => match command {
                     Some(Command::Send { message, sink, cancel_if_dropped }) => self.send(message, sink, cancel_if_dropped),
@@ -159,11 +162,12 @@ impl Router {
                     Some(Command::Sweep) => self.sweep(),
                     Some(Command::Close) | None => break,
                 },
-                activity = self.link.exchange(true) => match activity {
+                activity = self.link.exchange(has_room) => match activity {
                     Activity::Read(Line::Whole(line)) => self.route(&line),
                     Activity::Read(Line::Oversized(_)) | Activity::Written => {}
                     Activity::Ended | Activity::WriteFailed => break,
                 },
+                () = self.unwritten.room(), if !has_room => {}
                 () = async { sleep_until(idle_since.unwrap_or_else(Instant::now) + IDLE_TIME).await }, if is_idle => break,
             }
         }
@@ -276,7 +280,8 @@ impl Router {
         } else {
             return self.route_unprompted(&message, line);
         };
-        offer(&sink, &message, text.into());
+        let line = if message.is_reply() { self.unwritten.count(text.into()) } else { text.into() };
+        offer(&sink, &message, line);
     }
 
     /// Stdio does not say which call a log line or a question belongs to. The latest is likeliest.
