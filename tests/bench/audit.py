@@ -46,10 +46,8 @@ def fill(machine: Machine, calls: int) -> Path:
 def export(machine: Machine) -> Path:
     file = Path(machine.env["HOME"], "calls.jsonl")
     took = machine.timed(machine.program, "export", "--format", "jsonl", "--output", str(file))
-    hub = machine.hub_pid()
-    peak = int(Path(f"/proc/{hub}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
     print(f"Export: {file.stat().st_size / 1e6:,.0f} MB in {took / 1000:.1f} s,", end=" ")
-    print(f"with the hub's peak at {peak:.1f} MB")
+    print(f"with the hub's peak at {machine.hub_peak():.1f} MB")
     return file
 
 

@@ -45,6 +45,11 @@ class Machine:
     def timed(self, *command: str) -> float:
         return timed(lambda: subprocess.run(command, env=self.env, capture_output=True))
 
+    def hub_peak(self) -> float:
+        """In megabytes."""
+        status = Path(f"/proc/{self.hub_pid()}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
     def hub_pid(self) -> int:
         return int(json.loads(self.run(self.program, "hub", "status", "--json"))["pid"])
 

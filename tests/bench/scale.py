@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from harness import SERVER, Client, Machine, scratch_machine, timed
 from window import opened
 
 Timings = Iterator[tuple[str, float]]
+FILES = {"cursor": ".cursor/mcp.json", "claude-code": ".claude.json"}
 MANY_TOOLS = """
 import json, sys
 fields = {f"field_{n}": {"type": "string", "description": "What it is for."} for n in range(5)}
@@ -43,15 +45,15 @@ def views(machine: Machine, *wanted: tuple[str, str, str]) -> Timings:
             yield view, window.run(f"{begin} {script}; return until(() => {shown}, began)")
 
 
-def write_cursor_file(machine: Machine, content: object) -> None:
-    file = Path(machine.env["HOME"]) / ".cursor/mcp.json"
-    file.parent.mkdir()
+def write_file(machine: Machine, client: str, content: object) -> None:
+    file = Path(machine.env["HOME"]) / FILES[client]
+    file.parent.mkdir(exist_ok=True)
     file.write_text(json.dumps(content, indent=2))
 
 
 def servers(machine: Machine, count: int) -> Timings:
     entries = {f"s{n:03}": {"command": SERVER[0], "args": SERVER[1:]} for n in range(count)}
-    write_cursor_file(machine, {"mcpServers": entries})
+    write_file(machine, "cursor", {"mcpServers": entries})
     yield from commands(machine, "install cursor --yes", "list", "clients", "rename s001 other")
     yield from commands(machine, "doctor")
     last = f"s{count - 1:03}"
@@ -68,12 +70,13 @@ def tools(machine: Machine, count: int) -> Timings:
     yield from views(machine, ("Guard rails", PICK, "tool_0"), ("Inspector", PICK, "tool_0"))
 
 
-def client_file(machine: Machine, megabytes: int) -> Timings:
+def client_file(client: str, machine: Machine, megabytes: int) -> Timings:
     history = [{"text": f"prompt {n} " * 6, "pasted": {}} for n in range(megabytes * 8000)]
-    write_cursor_file(machine, {"history": history, "mcpServers": {}})
-    yield from commands(machine, "install cursor --yes", "clients")
+    write_file(machine, client, {"history": history, "mcpServers": {}})
+    yield from commands(machine, f"install {client} --yes", "clients")
     yield from views(machine, ("Clients", "", "Its servers"))
-    yield from commands(machine, "uninstall cursor --yes")
+    yield from commands(machine, f"uninstall {client} --yes")
+    yield "The hub's peak, in MB", machine.hub_peak()
 
 
 def working_folder(machine: Machine, count: int) -> Timings:
@@ -90,10 +93,11 @@ def working_folder(machine: Machine, count: int) -> Timings:
     client.close()
 
 
-CASES = [
+CASES: list[tuple[str, Callable[[Machine, int], Timings], int]] = [
     ("20 and 200 servers", servers, 20),
     ("500 and 5,000 tools", tools, 500),
-    ("A client file of 5 and 50 MB", client_file, 5),
+    ("Claude Code's file at 5 and 50 MB", partial(client_file, "claude-code"), 5),
+    ("Another client's", partial(client_file, "cursor"), 5),
     ("10,000 and 100,000 files", working_folder, 10_000),
 ]
 

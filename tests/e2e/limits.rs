@@ -89,9 +89,30 @@ fn the_size_of_a_clients_file() {
             world.fails(&plan, "limit_exceeded");
         }
     });
-    // It is read, and its zeros are no JSON. A sound one takes a debug build too long.
-    file.set_len(CLIENT_FILE_BYTES as u64).unwrap();
-    world.fails(&plan, "client_config_invalid");
+}
+
+#[test]
+fn a_clients_file_that_is_full_of_history() {
+    let world = World::bare().with_fixture();
+    let (file, prompt) = (world.home.join(".claude.json"), r#"{"display":"typed","pasted":{}},"#);
+    let of_size = |bytes: usize| {
+        let history = prompt.repeat(bytes / prompt.len() - 2);
+        let text = format!(r#"{{"projects":{{"/a":{{"history":[{history}0]}}}}}}"#);
+        " ".repeat(bytes - text.len()) + &text
+    };
+    within(&world, 12 * CLIENT_FILE_BYTES / MIB, || {
+        std::fs::write(&file, of_size(CLIENT_FILE_BYTES)).unwrap();
+        world.fails(&["install", "claude-code", "--yes"], "limit_exceeded");
+    });
+    let original = of_size(MIB);
+    std::fs::write(&file, &original).unwrap();
+    world.ok(&["install", "claude-code", "--yes"]);
+    assert_eq!(
+        world.files_holding(r#""typed""#).iter().filter(|it| !it.ends_with("bin/mcp-tray")).count(),
+        1
+    );
+    world.ok(&["uninstall", "claude-code", "--yes"]);
+    assert!(std::fs::read_to_string(file).unwrap() == original);
 }
 
 #[test]

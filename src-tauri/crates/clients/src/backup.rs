@@ -13,8 +13,8 @@ use crate::editor::{self, Splice};
 pub fn without_tokens(original: &str, setting: &Setting, masker: &Masker) -> Result<String> {
     let file = setting.file;
     let text = original.strip_prefix(BOM).unwrap_or(original);
-    let document = Document::parse(text, file)?;
-    let mut tokens = Vec::new();
+    let document = Document::of_client(text, setting)?;
+    let mut tokens = document.unread.clone();
     // A file that knows of projects also holds what was typed in them.
     let keeps_text = !setting.client.shape.has_projects;
     document.root.iter().for_each(|root| find(root, (text, setting), keeps_text, &mut tokens));

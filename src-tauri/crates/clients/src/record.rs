@@ -98,7 +98,9 @@ impl Record {
     }
 
     pub fn knows(&self, server: &str) -> bool {
-        self.names().iter().any(|name| *name == server)
+        self.servers.contains_key(server)
+            || self.given.contains(server)
+            || self.remotes.contains_key(server)
     }
 
     /// Whether that server was saved for signing in, and its entry never routed.

@@ -111,7 +111,7 @@ pub fn check_written(text: &str, setting: &Setting, entries: usize) -> Result<()
         let places = Vec::from_iter(sections.iter().flat_map(Section::places));
         places.iter().all(|it| document.check_unique(&it.item.node).is_ok()).then_some(places.len())
     };
-    if Document::parse(text, setting.file).ok().and_then(count) == Some(entries) {
+    if Document::of_client(text, setting).ok().and_then(count) == Some(entries) {
         return Ok(());
     }
     Err(uneditable(setting))

@@ -40,7 +40,7 @@ pub fn plan_uninstall(
         return Ok(Uninstall { entries: Vec::new(), text: None, restored: Vec::new() });
     };
     let (bom, text) = current.strip_prefix(BOM).map_or(("", current), |text| (BOM, text));
-    let document = Document::parse(text, setting.file)?;
+    let document = Document::of_client(text, setting)?;
     let mut plan =
         Uninstall { entries: Vec::new(), text: Some(current.to_owned()), restored: Vec::new() };
     let (mut editor, mut removed) = (Editor::new(&document), Vec::new());

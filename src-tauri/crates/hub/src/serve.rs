@@ -65,7 +65,13 @@ impl Server {
             tokio::select! {
                 () = &mut stopping => break,
                 accepted = listener.accept() => match accepted {
-                    Ok(link) => drop(tokio::spawn(dispatch(hub.clone(), link))),
+                    Ok(link) => {
+                        let hub = hub.clone();
+                        tokio::spawn(async move {
+                            dispatch(hub.clone(), link).await;
+                            hub.answered.notify_one();
+                        });
+                    }
                     // Out of descriptors, until some connection closes.
                     Err(_) => sleep(Duration::from_millis(100)).await,
                 },
@@ -87,7 +93,10 @@ async fn shrink_when_idle(hub: Arc<Hub>) {
         sleep(RELEASE_AFTER).await;
         if events.is_empty() && !hub.audit.index_is_behind() {
             release_memory();
-            let _ = events.recv().await;
+            tokio::select! {
+                _ = events.recv() => {}
+                () = hub.answered.notified() => {}
+            }
         }
         events = events.resubscribe();
     }

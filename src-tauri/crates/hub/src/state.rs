@@ -10,7 +10,7 @@ use guard::Rates;
 use parking_lot::Mutex;
 use redact::SharedMasker;
 use telemetry::Metrics;
-use tokio::sync::{broadcast, watch};
+use tokio::sync::{Notify, broadcast, watch};
 
 use crate::guarding::{Approvals, Catalog};
 use crate::http::HttpEndpoint;
@@ -51,6 +51,8 @@ pub struct Hub {
     /// Observers only: a slow one loses events, and traffic never waits for it.
     pub events: broadcast::Sender<Event>,
     pub settings: Settings,
+    /// A request has ended, and may have left memory to give back.
+    pub answered: Notify,
     /// When the keyring began to be read for the masker, while that lasts.
     reading_secrets: watch::Sender<Option<tokio::time::Instant>>,
     /// Connections with a call in flight.
@@ -86,6 +88,7 @@ impl Hub {
             approvals: Approvals::new(events.clone()),
             catalog: Catalog::new(&home, events.clone()),
             rates: Mutex::default(),
+            answered: Notify::new(),
             metrics,
             otlp,
             reading_secrets: watch::Sender::default(),

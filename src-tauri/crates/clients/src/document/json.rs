@@ -1,18 +1,21 @@
 //! JSON, with comments and trailing commas as people leave them.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use jsonc_parser::common::Ranged;
-use jsonc_parser::tokens::Token;
+
 use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions, ast};
 use regex::{Captures, Regex};
+use serde_json::value::RawValue;
 
 use super::tree::{Item, Items, Layout, Node, Value};
 use super::{DEEPEST, Fault, Parsed, too_deep};
 
 pub fn parse(text: &str) -> Result<Parsed, Fault> {
-    let collect = CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
+    let collect = CollectOptions { comments: CommentCollectionStrategy::Separate, tokens: false };
     let dialect = ParseOptions {
         allow_comments: true,
         allow_trailing_commas: true,
@@ -28,11 +31,30 @@ pub fn parse(text: &str) -> Result<Parsed, Fault> {
     let text = &without_lone_surrogates(text);
     let parsed = jsonc_parser::parse_to_ast(text, &collect, &dialect)
         .map_err(|error| (error.range().start, error.kind().to_string()))?;
-    let comments = (parsed.tokens.into_iter().flatten())
-        .filter(|it| matches!(it.token, Token::CommentLine(_) | Token::CommentBlock(_)))
-        .map(|it| it.range.start..it.range.end)
-        .collect();
+    // Each is listed under the token before it, and again under the one after.
+    let groups = parsed.comments.iter().flat_map(|all| all.values());
+    let mut comments = Vec::from_iter(groups.flatten().map(|it| it.start()..it.end()));
+    comments.sort_by_key(|comment| comment.start);
+    comments.dedup();
     Ok((parsed.value.map(|value| node(value, 0)).transpose()?, comments))
+}
+
+/// The long lists within `object`, outside any `section`, in strict JSON. As a tree they would take
+/// twenty times their size.
+pub fn long_lists(text: &str, object: &str, section: &str, levels: usize) -> Vec<Range<usize>> {
+    const LONG: usize = 1024;
+    let fields: HashMap<String, &RawValue> = serde_json::from_str(object).unwrap_or_default();
+    let values = fields.iter().filter(|(key, _)| *key != section).map(|(_, value)| value.get());
+    let mut lists = Vec::new();
+    for value in values.filter(|value| value.len() > LONG) {
+        let start = value.as_ptr().addr() - text.as_ptr().addr();
+        match value.as_bytes()[0] {
+            b'[' => lists.push(start..start + value.len()),
+            b'{' if levels > 1 => lists.extend(long_lists(text, value, section, levels - 1)),
+            _ => {}
+        }
+    }
+    lists
 }
 
 /// JavaScript writes these when it cuts a string within an emoji, and the parser refuses them.

@@ -5,6 +5,7 @@ mod toml;
 mod tree;
 mod yaml;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
@@ -13,6 +14,9 @@ use api::limits::{CLIENT_FILE_BYTES, MIB};
 use api::{Code, Context, Error, Result};
 pub use tree::{Item, Layout, Node, Value};
 pub use yaml::may_stand_bare;
+
+use crate::Setting;
+use crate::client::Shape;
 
 pub const BOM: &str = "\u{feff}";
 const DEEPEST: usize = 128;
@@ -48,17 +52,22 @@ pub fn read_file(file: &Path) -> Result<Option<String>> {
     if !file.try_exists().on_file("read", file)? {
         return Ok(None);
     }
-    if file.metadata().on_file("read", file)?.len() > CLIENT_FILE_BYTES as u64 {
-        return Err(Error::new(
-            Code::LimitExceeded,
-            format!("{} is larger than {} MiB.", file.display(), CLIENT_FILE_BYTES / MIB),
-            "Check that it is the client's config file, and trim it.",
-        ));
-    }
+    check_size(file, file.metadata().on_file("read", file)?.len())?;
     String::from_utf8(std::fs::read(file).on_file("read", file)?).map(Some).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         invalid(file, &String::from_utf8_lossy(valid), "the text is not UTF-8", "Save it as UTF-8")
     })
+}
+
+pub fn check_size(file: &Path, bytes: u64) -> Result<()> {
+    if bytes <= CLIENT_FILE_BYTES as u64 {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::LimitExceeded,
+        format!("{} is, or would be, larger than {} MiB.", file.display(), CLIENT_FILE_BYTES / MIB),
+        "Check that it is the client's config file, and trim it.",
+    ))
 }
 
 /// `before` is the text up to the fault.
@@ -77,14 +86,35 @@ pub struct Document<'a> {
     pub root: Option<Node>,
     /// In order, without their line breaks.
     pub comments: Vec<Range<usize>>,
+    /// Lists that stand empty in the tree.
+    pub unread: Vec<Range<usize>>,
     file: &'a Path,
 }
 
 impl<'a> Document<'a> {
     /// `text` must have no BOM.
     pub fn parse(text: &'a str, file: &'a Path) -> Result<Self> {
-        let format = Format::of(file);
-        let mut document = Self { text, format, root: None, comments: Vec::new(), file };
+        Self::parse_all_but(text, file, Vec::new())
+    }
+
+    /// A file that knows of projects also holds their history, which may be most of it.
+    pub fn of_client(text: &'a str, setting: &Setting<'a>) -> Result<Self> {
+        // The file, its projects, and each of them.
+        const LEVELS: usize = 3;
+        let Shape { has_projects, section, .. } = setting.client.shape;
+        let history = has_projects.then(|| json::long_lists(text, text, section, LEVELS));
+        Self::parse_all_but(text, setting.file, history.unwrap_or_default())
+    }
+
+    fn parse_all_but(whole: &'a str, file: &'a Path, unread: Vec<Range<usize>>) -> Result<Self> {
+        let mut text = Cow::from(whole);
+        for list in &unread {
+            let within = list.start + 1..list.end - 1;
+            text.to_mut().replace_range(within.clone(), &" ".repeat(within.len()));
+        }
+        let (text, format) = (&*text, Format::of(file));
+        let mut document =
+            Self { text: whole, format, root: None, comments: Vec::new(), unread, file };
         let parsed = match format {
             Format::Json => json::parse(text),
             Format::Toml => toml::parse(text),

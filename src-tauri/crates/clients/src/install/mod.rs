@@ -71,7 +71,7 @@ pub struct Launcher {
 /// `original` is `None` if the file is missing. Without `keyring`, tokens stay where they are.
 pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) -> Result<Install> {
     let text = original.map_or("", |text| text.strip_prefix(BOM).unwrap_or(text));
-    let document = Document::parse(text, setting.file)?;
+    let document = Document::of_client(text, setting)?;
     let sections = Section::all(&document, setting.client)?;
     let entries = (sections.iter().flat_map(Section::places))
         .map(|place| Ok((Entry::read(&place, &document, setting.client)?, place)))
@@ -135,6 +135,8 @@ pub fn plan_install(original: Option<&str>, setting: &Setting, keyring: bool) ->
     let splices = editor.finish().ok_or_else(|| uneditable(setting))?;
     let written = editor::apply(text, &splices);
     if original != Some(&written) && (setting.only.is_none() || !splices.is_empty()) {
+        // Uninstall must be able to read it.
+        crate::document::check_size(setting.file, written.len() as u64)?;
         // A file that the client cannot read would cost the user every server.
         let [added, removed] = [EntryAction::Add, EntryAction::Remove]
             .map(|action| plan.entries.iter().filter(|it| it.action == action).count());

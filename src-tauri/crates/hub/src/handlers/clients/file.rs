@@ -187,18 +187,20 @@ impl<'a> ClientFile<'a> {
         warnings: &mut Vec<String>,
     ) -> Result<()> {
         let (home, id, mut obsolete) = (&self.hub.home, &self.instance.id, Vec::new());
+        let mut records = records::all(home)?;
         for (name, imported) in &self.record.servers {
             let is_in_file =
                 plan.restored.iter().any(|(it, _)| it == name) || self.record.awaits_sign_in(name);
-            let other = records::knowing(home, name)?.into_iter().find(|(other, _)| other != id);
+            let other =
+                records.iter_mut().find(|(other, record)| other != id && record.knows(name));
             match (draft.config().servers.get(name).cloned(), other) {
                 // It goes with the last client that shares it.
-                (Some(_), Some((other, mut record))) if imported.url.is_some() && !record.given.contains(name) => {
+                (Some(_), Some((other, record))) if imported.url.is_some() && !record.given.contains(name) => {
                     record.servers.insert(name.clone(), imported.clone());
-                    record.save(&records::path(home, &other))?;
+                    record.save(&records::path(home, other))?;
                 }
                 (Some(_), Some((other, _))) => warnings.push(format!(
-                    "{name} stays saved in MCP Tray, as {} has it too.", records::client_name(&other)
+                    "{name} stays saved in MCP Tray, as {} has it too.", records::client_name(other)
                 )),
                 // It holds the only copy of what the user changed, or of an entry that is gone.
                 (Some(saved), _) if saved.signed_out() != *imported || !is_in_file => warnings.push(format!(

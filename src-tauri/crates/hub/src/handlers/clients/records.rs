@@ -41,10 +41,14 @@ pub fn client_name(id: &str) -> &str {
     Client::of(id).map_or(id, |client| client.name)
 }
 
+pub fn all(home: &Home) -> Result<Vec<(String, Record)>> {
+    let load = |id: String| Record::load(&path(home, &id)).map(|record| (id, record));
+    ids(home, RECORD).into_iter().map(load).collect()
+}
+
 /// The clients that have, or should have, an entry for this server.
 pub fn knowing(home: &Home, server: &str) -> Result<Vec<(String, Record)>> {
-    let load = |id: String| Record::load(&path(home, &id)).map(|record| (id, record));
-    let mut all = ids(home, RECORD).into_iter().map(load).collect::<Result<Vec<_>>>()?;
+    let mut all = all(home)?;
     all.retain(|(_, record)| record.knows(server));
     Ok(all)
 }
