@@ -1,8 +1,9 @@
 //! The log as a whole: its chain, changes, retention, erasing and export.
 
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 
-use mcp_tray_tests::{World, eventually, kill, program, until};
+use mcp_tray_tests::{Daemon, World, eventually, kill, program, until};
 use serde_json::{Value, json};
 
 fn changes(world: &World) -> Vec<Value> {
@@ -192,4 +193,21 @@ fn notifications_marks_and_the_users_patterns_reach_the_log() {
             .any(|it| it.starts_with(world.home.join(".mcp-tray")))
     );
     world.ok(&["verify"]);
+}
+
+#[test]
+fn a_call_that_is_erased_during_a_slow_export_is_whole_or_absent() {
+    let world = World::bare().with_fixture();
+    let mut peer = world.connect("fx");
+    for _ in 0..100 {
+        peer.call("echo", json!({ "text": "private ".repeat(4000) }));
+    }
+    let mut export = world.cli(&["export", "tool:echo", "--format", "jsonl"]);
+    let mut export = Daemon::start(export.stdout(Stdio::piped()));
+    let mut rows = BufReader::new(export.0.stdout.take().unwrap()).lines().peekable();
+    rows.peek();
+    world.ok(&["erase", "private", "--yes"]);
+    let is_whole = |row: &str| serde_json::from_str::<Value>(row).unwrap()["result"].is_object();
+    let rows = Vec::from_iter(rows.map(|row| is_whole(&row.unwrap())));
+    assert!(rows.len() < 100 && !rows.contains(&false), "{rows:?}");
 }

@@ -321,3 +321,18 @@ fn a_second_process_that_fails_leaves_no_mark_on_one_that_runs() {
     world.fails(&["call", "single", "whoami"], "server_failed");
     until("the mark to go", || world.server("single")["state"] == "running");
 }
+
+#[test]
+fn a_mended_setting_replaces_a_server_that_never_answered_its_first_handshake() {
+    let world = World::bare();
+    let script = format!("sleep $DELAY; exec python3 '{}'", mcp_tray_tests::fixture("server.py"));
+    world.ok(&["add", "slow", "--env", "DELAY=100", "--", "sh", "-c", &script]);
+    let mut peer = Peer::start(&mut world.cli(&["connect", "slow"]));
+    let hello = peer.begin("initialize", json!({ "protocolVersion": "2025-11-25" }));
+    until("the handshake to wait", || {
+        world.log("outcome:pending").len() == 1 && world.server("slow")["state"] == "running"
+    });
+    world.ok(&["set", "servers.slow.env.DELAY", "'0'"]);
+    assert_eq!(peer.reply(hello)["result"]["serverInfo"]["name"], "fixture");
+    assert_eq!(outcomes(&world, ""), ["ok"]);
+}

@@ -100,4 +100,5 @@ fn a_list_whose_pages_go_in_a_circle_ends() {
     world.ok(&["set", "servers.fx.env.NEXT_CURSOR", "'0'"]);
     world.ok(&["set", "servers.fx.check_arguments", "true"]);
     assert!(world.connect("fx").call("write", json!({})).to_string().contains("in a circle"));
+    assert!(world.run(&["doctor", "fx"], "").stdout.contains("in a circle"));
 }

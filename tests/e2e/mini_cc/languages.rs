@@ -95,7 +95,7 @@ fn quickjs_prints_what_node_does() {
         "console.log('%s is %d', 'n', 5, [1, 'a', { b: null, 'c d': 2n }], new Set([1]), new Map([['k', []]]), -0, '😀')",
         "class P { x = 1 }; console.log(new P(), Math.max, /a/g, new Date(0), [[[[1]]]], undefined)",
         "setTimeout(() => console.log('b'), 30); const t = setInterval(() => { console.log('a'); clearInterval(t) }, 1); Promise.resolve().then(() => console.log('first'))",
-        "let sum = 0; for (let n = 1; n <= 20000; n++) setTimeout(() => { sum += n; if (n === 20000) console.log(sum) }, 1)",
+        "let sum = 0; for (let n = 1; n <= 100000; n++) setTimeout(() => { sum += n; if (n === 100000) console.log(sum) }, 1)",
         "console.log(await new Promise((done) => setTimeout(done, 5, 'awaited')))",
         "Promise.reject(1).catch(() => console.log('handled'))",
         "console.log('before'); null.x",

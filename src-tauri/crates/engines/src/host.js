@@ -56,22 +56,27 @@
   globalThis.console = { log, info: log, debug: log, dir: log, table: log, error, warn: error, assert };
 
   const timers = new Map();
-  // The next one last. One that was cleared stays until its turn.
-  const queue = [];
+  // By the millisecond. One that was cleared stays until its turn.
+  const waiting = new Map();
+  // Those of the earliest millisecond, the next one last.
+  let ready = [];
   let lastId = 0;
   function enqueue(timer) {
-    let [low, high] = [0, queue.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (queue[middle].due > timer.due) low = middle + 1;
-      else high = middle;
+    if (!waiting.has(timer.due)) waiting.set(timer.due, []);
+    waiting.get(timer.due).push(timer);
+  }
+  function dequeue() {
+    if (ready.length === 0) {
+      const due = [...waiting.keys()].reduce((a, b) => Math.min(a, b));
+      ready = waiting.get(due).reverse();
+      waiting.delete(due);
     }
-    queue.splice(low, 0, timer);
+    return ready.pop();
   }
   const schedule =
     (repeats) =>
     (callback, delay, ...args) => {
-      const wait = Math.max(1, Number(delay) || 0);
+      const wait = Math.max(1, Math.trunc(delay) || 0);
       timers.set(++lastId, () => callback(...args));
       enqueue({ id: lastId, due: Date.now() + wait, wait, repeats });
       return lastId;
@@ -84,7 +89,7 @@
     describe: (thrown) => format("Uncaught", thrown),
     runNextTimer() {
       if (timers.size === 0) return false;
-      const timer = queue.pop();
+      const timer = dequeue();
       const run = timers.get(timer.id);
       if (!run) return true;
       sleep(timer.due - Date.now());

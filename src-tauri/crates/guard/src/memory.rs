@@ -23,6 +23,9 @@ pub struct Memory {
     tools: BTreeMap<String, History>,
     #[serde(skip)]
     is_unsaved: bool,
+    /// How many tools have been new or changed since a list last ended.
+    #[serde(skip)]
+    news: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,24 +54,28 @@ impl Memory {
             definition: String::from_utf8_lossy(&masker.json(tool.definition.get().as_bytes()))
                 .into(),
         };
+        let mut is_news = false;
         if !self.tools.contains_key(&tool.name) && self.tools.len() < MOST_TOOLS {
             let latest = if self.is_whole { Version::default() } else { version() };
             let history = History { accepted: vec![latest.hash.clone()], latest, changed: None };
             self.tools.insert(tool.name.clone(), history);
-            // Saving after each page of a first list would take pages times tools.
-            self.is_unsaved |= self.is_whole || self.tools.len().is_power_of_two();
+            is_news = true;
         }
         if let Some(history) = self.tools.get_mut(&tool.name)
             && !history.accepted.contains(&tool.hash)
             && history.changed.as_ref().is_none_or(|it| it.hash != tool.hash)
         {
-            (history.changed, self.is_unsaved) = (Some(version()), true);
+            (history.changed, is_news) = (Some(version()), true);
         }
+        // Saving after each page of a list would take pages times tools.
+        self.news += usize::from(is_news);
+        self.is_unsaved |= is_news && self.news.is_power_of_two();
     }
 
     /// A list has ended, and `has` tells which tools were in it.
     pub fn see_whole(&mut self, has: impl Fn(&str) -> bool) {
-        self.is_unsaved |= !std::mem::replace(&mut self.is_whole, true);
+        self.is_unsaved |= !self.is_whole || self.news > 0;
+        (self.is_whole, self.news) = (true, 0);
         for (_, history) in self.tools.iter_mut().filter(|(name, _)| !has(name)) {
             if history.changed.is_none() && !history.accepted.contains(&String::new()) {
                 (history.changed, self.is_unsaved) = (Some(Version::default()), true);
@@ -178,16 +185,19 @@ mod tests {
     }
 
     #[test]
-    fn a_long_first_list_is_saved_only_as_it_doubles_and_ends() {
+    fn a_long_list_is_saved_only_as_its_news_doubles_and_when_it_ends() {
         let (mut memory, masker) = (Memory::default(), Masker::default());
-        let is_saved = |number: &u32| {
-            let definition = format!(r#"{{"name":"{number}"}}"#);
-            memory.see(&Tool::read(serde_json::from_str(&definition).unwrap()).unwrap(), &masker);
-            memory.take_unsaved()
-        };
-        assert_eq!(Vec::from_iter((1..=20).filter(is_saved)), [1, 2, 4, 8, 16]);
-        memory.see_whole(|_| true);
-        assert!(memory.take_unsaved());
+        for edition in ["first", "changed"] {
+            let is_saved = |number: &u32| {
+                let definition = format!(r#"{{"name":"{number}","description":"{edition}"}}"#);
+                memory
+                    .see(&Tool::read(serde_json::from_str(&definition).unwrap()).unwrap(), &masker);
+                memory.take_unsaved()
+            };
+            assert_eq!(Vec::from_iter((1..=20).filter(is_saved)), [1, 2, 4, 8, 16]);
+            memory.see_whole(|_| true);
+            assert!(memory.take_unsaved());
+        }
     }
 
     #[test]

@@ -99,7 +99,7 @@ impl Inspections {
         };
         let mut pages = Pages::<Box<RawValue>>::new(key);
         while let Some(params) = pages.wanted() {
-            pages.add(&handle.ask(method, params, None).await?);
+            pages.add(&handle.ask(method, params, None).await?)?;
         }
         let offer = |it: &RawValue| Offer { tokens: rough_tokens(it), json: it.get().into() };
         Ok(pages.items.iter().map(|it| offer(it)).collect())

@@ -52,12 +52,15 @@ impl<T: DeserializeOwned> Pages<T> {
         self.next.take()
     }
 
-    pub fn add(&mut self, page: &RawValue) {
+    pub fn add(&mut self, page: &RawValue) -> Result<()> {
         let [items, cursor] = json::pick(Some(page), [self.key, "nextCursor"]);
         self.items.extend(json::decode::<Vec<T>>(items).unwrap_or_default());
-        let cursor = json::decode::<String>(cursor)
-            .filter(|it| !it.is_empty() && self.cursors.insert(it.clone()));
+        let cursor = json::decode::<String>(cursor).filter(|it| !it.is_empty());
+        if cursor.as_ref().is_some_and(|it| !self.cursors.insert(it.clone())) {
+            return Err(compose::circular_pages());
+        }
         self.next = cursor.map(|cursor| vec![("cursor", json!(cursor).to_string())]);
+        Ok(())
     }
 }
 
@@ -226,7 +229,7 @@ impl<'a> McpClient<'a> {
     pub async fn tools<T: DeserializeOwned>(&mut self) -> Result<Vec<T>> {
         let mut pages = Pages::new("tools");
         while let Some(params) = pages.wanted() {
-            pages.add(&self.request("tools/list", &params).await?);
+            pages.add(&self.request("tools/list", &params).await?)?;
         }
         Ok(pages.items)
     }

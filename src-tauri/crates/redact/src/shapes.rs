@@ -86,7 +86,7 @@ const IN_CONTEXT: &[&str] = &[
     // Bare to the end of a line, as in YAML and INI. A shorter word is more often a type.
     concat!(
         secret_name!(),
-        r#"(?:(?:: +| *= *)([\w@#+-][^\s"'\\,;()\[\]{}]{6,})|(?::| +=) +(\d{4,}))(?: +#| *(?:[\r\n"]|\\+[nr"]|$))"#
+        r#"(?:(?:: +| *= *)([\w@#+!\x80-\xff-][^\s"'\\,;()\[\]{}]{6,})|(?::| +=) +(\d{4,}))(?: +#| *(?:[\r\n"]|\\+[nr"]|$))"#
     ),
     r#"(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|SECRET|ACCESS)_KEY)=\\*["']?([^\s"'\\$&;/][^\s"'\\&;]{5,})"#,
     r"[Aa]uthorization: *Basic +([\w+/]{8,}=*)",
@@ -144,6 +144,7 @@ mod tests {
                 r#"{"GH_TOKEN": "[masked]", "password": [masked]}"#,
             ),
             ("https://x.example/?apiKey=0123456789&a=1", "https://x.example/?apiKey=[masked]&a=1"),
+            ("password=!Hunter2024\npassword: пароль123", "password=[masked]\npassword: [masked]"),
             ("/mcp?exaApiKey=abcd/12&tools=search", "/mcp?exaApiKey=[masked]&tools=search"),
         ] {
             assert_eq!(masker.text(text), masked);

@@ -65,3 +65,9 @@ pub(crate) fn batch(messages: &[Bytes]) -> Bytes {
     let elements: Vec<&[u8]> = messages.iter().map(|message| message.trim_ascii()).collect();
     [b"[", &elements.join(&b',')[..], b"]\n"].concat().into()
 }
+
+/// For a list that gives a cursor twice.
+pub fn circular_pages() -> Error {
+    let cause = "The pages of the server's list go in a circle.";
+    Error::new(Code::ServerRefused, cause, "Report this to the server's authors.")
+}

@@ -277,11 +277,11 @@ impl Running {
 
         let orders = *self.seat.orders.borrow();
         let is_urgent = Orders { revision: orders.revision, ..self.obeyed } != orders;
-        let may_restart = is_urgent || !self.relay.is_busy() || self.relay.is_replaying();
+        let may_restart = is_urgent || !self.relay.is_busy() || self.relay.is_shaking_hands();
         if orders != self.obeyed && may_restart {
             self.obeyed = orders;
-            if self.relay.is_replaying() {
-                self.relay.abandon_replay(&mut self.wires);
+            if self.relay.is_shaking_hands() {
+                self.relay.abandon_handshake(&mut self.wires);
                 self.wind_down().await;
             } else {
                 self.end_server(&self.interruption(orders)).await;

@@ -81,8 +81,14 @@ impl Printer<'_> {
 
     async fn print(&mut self, calls: Vec<CallSummary>) -> Result<()> {
         for call in calls {
-            let detail: Result<_> = Ok(Some(self.reader.detail(call)?));
-            self.link.send(&detail).await.map_err(|_| ipc::hub_lost())?;
+            let detail = self.reader.detail(call)?;
+            // It may have been erased while a slow reader took the calls before it.
+            if !detail.request.is_empty() {
+                self.link
+                    .send(&Result::<_>::Ok(Some(detail)))
+                    .await
+                    .map_err(|_| ipc::hub_lost())?;
+            }
         }
         Ok(())
     }

@@ -138,13 +138,7 @@ impl Relay {
             Some(cursor) if self.cursors.insert(cursor.clone()) => {
                 self.list_if_needed(Some(cursor), port)
             }
-            Some(_) => {
-                let fix = "Report this to the server's authors.";
-                self.listing_failed(
-                    &Error::new(Code::ServerRefused, "Its pages go in a circle.", fix),
-                    port,
-                );
-            }
+            Some(_) => self.listing_failed(&compose::circular_pages(), port),
             None => self.reconsider(port),
         }
     }

@@ -13,7 +13,7 @@ use bytes::Bytes;
 
 use crate::message::Id;
 use crate::session::{Change, Session};
-use crate::{Port, Side};
+use crate::{Port, Side, compose};
 
 pub struct Relay {
     /// Whether this relay refuses what breaks the rules. `connect` leaves that to the hub, which
@@ -148,6 +148,23 @@ impl Relay {
     /// Whether a new server has yet to take up the session. No call has reached it then.
     pub fn is_replaying(&self) -> bool {
         self.phase == Phase::Replaying
+    }
+
+    /// Whether the server has been sent nothing that another could not be sent again.
+    pub fn is_shaking_hands(&self) -> bool {
+        self.is_replaying() || self.first_handshake().is_some()
+    }
+
+    /// The client's `initialize`, if that is all that it has sent, and it awaits the reply.
+    fn first_handshake(&self) -> Option<Bytes> {
+        match &self.calls[..] {
+            [Open { id, purpose: Purpose::Change(Change::Initialize(params)), .. }]
+                if self.phase == Phase::Up && !self.session.initialized =>
+            {
+                Some(compose::request(id.json(), "initialize", params))
+            }
+            _ => None,
+        }
     }
 
     /// Whether the next line, if it is sound, would pass as it is. Its owner may then send it first.
