@@ -39,18 +39,17 @@ pub fn parse(text: &str) -> Result<Parsed, Fault> {
     Ok((parsed.value.map(|value| node(value, 0)).transpose()?, comments))
 }
 
-/// The long lists within `object`, outside any `section`, in strict JSON. As a tree they would take
+/// The lists within `object`, outside any `section`, in strict JSON. As a tree they would take
 /// twenty times their size.
-pub fn long_lists(text: &str, object: &str, section: &str, levels: usize) -> Vec<Range<usize>> {
-    const LONG: usize = 1024;
+pub fn lists_outside(text: &str, object: &str, section: &str, levels: usize) -> Vec<Range<usize>> {
     let fields: HashMap<String, &RawValue> = serde_json::from_str(object).unwrap_or_default();
     let values = fields.iter().filter(|(key, _)| *key != section).map(|(_, value)| value.get());
     let mut lists = Vec::new();
-    for value in values.filter(|value| value.len() > LONG) {
+    for value in values.filter(|value| *value != "[]") {
         let start = value.as_ptr().addr() - text.as_ptr().addr();
         match value.as_bytes()[0] {
             b'[' => lists.push(start..start + value.len()),
-            b'{' if levels > 1 => lists.extend(long_lists(text, value, section, levels - 1)),
+            b'{' if levels > 1 => lists.extend(lists_outside(text, value, section, levels - 1)),
             _ => {}
         }
     }

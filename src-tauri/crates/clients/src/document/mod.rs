@@ -102,7 +102,7 @@ impl<'a> Document<'a> {
         // The file, its projects, and each of them.
         const LEVELS: usize = 3;
         let Shape { has_projects, section, .. } = setting.client.shape;
-        let history = has_projects.then(|| json::long_lists(text, text, section, LEVELS));
+        let history = has_projects.then(|| json::lists_outside(text, text, section, LEVELS));
         Self::parse_all_but(text, setting.file, history.unwrap_or_default())
     }
 
