@@ -1,16 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactElement } from "react";
 
-import { Menu } from "../components/Menu";
+import { Menu, type MenuProps } from "../components/Menu";
 import { hubQuery } from "../hub/queries";
 import type { CallDetail } from "../hub/types";
 import { t } from "../language";
 import { useActions } from "./useActions";
 
-interface Props {
+interface Props extends Omit<MenuProps, "groups"> {
   detail: CallDetail;
-  children: ReactElement;
-  onClosed?: () => void;
 }
 
 export function CallMenu({ detail, ...menu }: Props): ReactElement {

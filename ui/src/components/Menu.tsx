@@ -1,10 +1,15 @@
-import "./components.css";
-
-import { Content, Item, Portal, Root, Separator, Trigger } from "@radix-ui/react-dropdown-menu";
 import type { LucideIcon } from "lucide-react";
-import { Fragment, type ReactElement } from "react";
+import {
+  cloneElement,
+  type HTMLAttributes,
+  lazy,
+  type ReactElement,
+  useDeferredValue,
+  useState,
+} from "react";
 
-import { Text } from "./Text";
+// A fifth of the script that the first view would need.
+const Dropdown = lazy(() => import("./Dropdown"));
 
 export interface Action {
   label: string;
@@ -12,49 +17,16 @@ export interface Action {
   run: () => void;
 }
 
-interface Props {
+export interface MenuProps {
   groups: Action[][];
   /** The button that opens it. */
-  children: ReactElement;
+  children: ReactElement<HTMLAttributes<HTMLElement>>;
   /** With this, it starts open. */
   onClosed?: () => void;
 }
 
-export function Menu({ groups, children, onClosed }: Props): ReactElement {
-  // An action may have put the focus in a field, where it should stay.
-  const settleFocus = (event: Event): void => {
-    if (onClosed ?? document.activeElement?.matches("input, textarea")) event.preventDefault();
-    onClosed?.();
-  };
-  return (
-    <Root defaultOpen={!!onClosed} modal={false}>
-      <Trigger asChild>{children}</Trigger>
-      <Portal>
-        <Content
-          className="popup"
-          align="start"
-          sideOffset={4}
-          collisionPadding={8}
-          onEscapeKeyDown={(event) => event.stopPropagation()}
-          onCloseAutoFocus={settleFocus}
-        >
-          {groups
-            .filter((group) => group.length > 0)
-            .map((group, index) => (
-              <Fragment key={index}>
-                {index > 0 && <Separator />}
-                {group.map(({ label, icon: Icon, run }) => (
-                  <Item key={label} className="row" onSelect={run}>
-                    <Icon />
-                    <span className="clip">
-                      <Text>{label}</Text>
-                    </span>
-                  </Item>
-                ))}
-              </Fragment>
-            ))}
-        </Content>
-      </Portal>
-    </Root>
-  );
+export function Menu(props: MenuProps): ReactElement {
+  const [wasOpened, setOpened] = useState(!!props.onClosed);
+  if (useDeferredValue(wasOpened, false)) return <Dropdown {...props} />;
+  return cloneElement(props.children, { "aria-haspopup": "menu", onClick: () => setOpened(true) });
 }
