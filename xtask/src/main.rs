@@ -58,7 +58,8 @@ fn test(filter: &[String]) -> Result<()> {
         run(&mut npm(&["test"]))?;
     }
     // The end-to-end tests launch the programs, which `cargo test` would not build for them.
-    run(&mut cargo(&["build", "--locked", "--workspace", "--all-targets"]))?;
+    // Not all targets: two that embed the window at once race, and the app may get half a file.
+    run(&mut cargo(&["build", "--locked", "--workspace", "--bins", "--test", "e2e"]))?;
     run(cargo(&["test", "--locked", "--workspace", "--no-fail-fast", "--"]).args(filter))?;
     if filter.is_empty() && cross::IS_POSSIBLE { cross::check() } else { Ok(()) }
 }
