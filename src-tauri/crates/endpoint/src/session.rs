@@ -13,12 +13,14 @@ use relay::names::{LOG_LEVEL, SUBSCRIPTION_ID};
 use relay::{Id, Message, compose, json};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use crate::replies::{self, Replies, Sink, Unwritten};
 
 /// HTTP callers seldom say goodbye.
 const IDLE_TIME: Duration = Duration::from_secs(30 * 60);
+/// Callers that share a session must not wait for ever on one that does not read.
+const STALL_TIME: Duration = Duration::from_secs(60);
 /// Messages that wait for any stream to open. Older ones are dropped.
 const MOST_UNSENT: usize = 256;
 
@@ -140,14 +142,9 @@ fn with(message: String, path: &[&'static str], value: &str) -> String {
     json::at(top, &path[1..]).map(|old| json::replace(&message, old, value)).unwrap_or(message)
 }
 
-fn offer(sink: &Sink, message: &Message, line: Bytes) {
-    if message.id.is_some() || !sink.is_behind() {
-        sink.send(line);
-    }
-}
-
 impl Router {
     async fn run(mut self, mut commands: mpsc::UnboundedReceiver<Command>) {
+        let mut stalled_until = None;
         loop {
             let is_idle =
                 self.standing.is_none() && self.open.values().all(|open| open.sink.is_closed());
@@ -155,6 +152,8 @@ impl Router {
             let idle_since = is_idle.then(|| self.idle_since.lock().unwrap_or_else(Instant::now));
             *self.idle_since.lock() = idle_since;
             let has_room = self.unwritten.has_room();
+            let deadline = stalled_until.unwrap_or_else(|| Instant::now() + STALL_TIME);
+            stalled_until = (!has_room).then_some(deadline);
             tokio::select! {
                 command = commands.recv() => match command {
                     Some(Command::Send { message, sink, cancel_if_dropped }) => self.send(message, sink, cancel_if_dropped),
@@ -167,13 +166,13 @@ impl Router {
                     Activity::Read(Line::Oversized(_)) | Activity::Written => {}
                     Activity::Ended | Activity::WriteFailed => break,
                 },
-                () = self.unwritten.room(), if !has_room => {}
+                room = async { timeout_at(deadline, self.unwritten.room()).await }, if !has_room => if room.is_err() { break },
                 () = async { sleep_until(idle_since.unwrap_or_else(Instant::now) + IDLE_TIME).await }, if is_idle => break,
             }
         }
         let error = Error::new(
             Code::ConnectionLost,
-            "The session was ended, its token revoked or the endpoint's settings changed. The call may have run.",
+            "The session was ended or left unread, its token revoked or the endpoint's settings changed. The call may have run.",
             "Check whether it took effect, then connect again.",
         );
         for open in self.open.values() {
@@ -280,8 +279,15 @@ impl Router {
         } else {
             return self.route_unprompted(&message, line);
         };
-        let line = if message.is_reply() { self.unwritten.count(text.into()) } else { text.into() };
-        offer(&sink, &message, line);
+        self.offer(&sink, &message, text.into());
+    }
+
+    fn offer(&self, sink: &Sink, message: &Message, line: Bytes) {
+        if message.id.is_some() {
+            sink.send(self.unwritten.count(line));
+        } else if !sink.is_behind() {
+            sink.send(line);
+        }
     }
 
     /// Stdio does not say which call a log line or a question belongs to. The latest is likeliest.
@@ -294,7 +300,7 @@ impl Router {
             streams.reverse();
         }
         match streams.first() {
-            Some(sink) => offer(sink, message, line.clone()),
+            Some(sink) => self.offer(sink, message, line.clone()),
             None => {
                 self.unsent.drain(..self.unsent.len().saturating_sub(MOST_UNSENT - 1));
                 self.unsent.push_back(line.clone());
@@ -312,5 +318,21 @@ async fn a_chatty_server_does_not_keep_an_idle_session_open() {
         let _ = server.send(&serde_json::json!({ "method": "notifications/message" })).await;
         tokio::time::sleep(Duration::from_secs(8 * 60)).await;
     }
+    assert!(!session.is_open());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_session_whose_replies_stay_unread_ends() {
+    let (link, mut server) = Link::pair();
+    let session = Session::start(link);
+    let _unread = session.listen();
+    let reply = format!(r#"{{"id":1,"result":"{}"}}"#, "x".repeat(33 << 20));
+    for _ in 0..2 {
+        tokio::time::sleep(2 * STALL_TIME).await;
+        assert!(session.is_open());
+        server.outbox.push(compose::line(&reply));
+        let _ = server.outbox.drain().await;
+    }
+    tokio::time::sleep(2 * STALL_TIME).await;
     assert!(!session.is_open());
 }

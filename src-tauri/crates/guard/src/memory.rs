@@ -23,7 +23,7 @@ pub struct Memory {
     tools: BTreeMap<String, History>,
     #[serde(skip)]
     is_unsaved: bool,
-    /// How many tools have been new or changed since a list last ended.
+    /// How many tools have been new or changed in the list that is under way.
     #[serde(skip)]
     news: usize,
 }
@@ -72,10 +72,15 @@ impl Memory {
         self.is_unsaved |= is_news && self.news.is_power_of_two();
     }
 
+    /// Whatever list was under way will bring no more.
+    pub fn close_list(&mut self) {
+        self.is_unsaved |= std::mem::take(&mut self.news) > 0;
+    }
+
     /// A list has ended, and `has` tells which tools were in it.
     pub fn see_whole(&mut self, has: impl Fn(&str) -> bool) {
-        self.is_unsaved |= !self.is_whole || self.news > 0;
-        (self.is_whole, self.news) = (true, 0);
+        self.is_unsaved |= !std::mem::replace(&mut self.is_whole, true);
+        self.close_list();
         for (_, history) in self.tools.iter_mut().filter(|(name, _)| !has(name)) {
             if history.changed.is_none() && !history.accepted.contains(&String::new()) {
                 (history.changed, self.is_unsaved) = (Some(Version::default()), true);

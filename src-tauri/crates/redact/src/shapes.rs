@@ -83,17 +83,18 @@ const IN_CONTEXT: &[&str] = &[
     concat!(secret_key!(), r"(\d+)"),
     // In quotes, as in YAML, TOML and code.
     concat!(secret_name!(), r#"'? *[:=] *\\*["']([^\s"'\\$<{),;+][^"'\\\n]{3,})\\*["']"#),
-    // Bare to the end of a line, as in YAML and INI. A shorter word is more often a type.
+    // Bare to the end of a line, as in YAML and INI. A shorter word is more often a type, and
+    // one that is not in Latin, Greek or Cyrillic letters a hint.
     concat!(
         secret_name!(),
-        r#"(?:(?:: +| *= *)([\w@#+!\x80-\xff-][^\s"'\\,;()\[\]{}]{6,})|(?::| +=) +(\d{4,}))(?: +#| *(?:[\r\n"]|\\+[nr"]|$))"#
+        r#"(?:(?:: +| *= *)([\w@#+!\xc3-\xd3-][^\s"'\\,;()\[\]{}]{6,})|(?::| +=) +(\d{4,}))(?: +#| *(?:[\r\n"]|\\+[nr"]|$))"#
     ),
     r#"(?:PASSWORD|PASSWD|SECRET|TOKEN|(?:API|SECRET|ACCESS)_KEY)=\\*["']?([^\s"'\\$&;/][^\s"'\\&;]{5,})"#,
     r"[Aa]uthorization: *Basic +([\w+/]{8,}=*)",
     r"[Bb]earer +([\w.~+/-]{20,}=*)",
     r"[?&](?i:token)=([\w.~%+-]{8,})",
     // It starts before the name, so it wins over the bare value, which would run past the `&`.
-    concat!(r"[?&][\w-]*", secret_name!(), r#"=([\w%+/-][^\s"'\\&#<>)]{3,})"#),
+    concat!(r"[?&][\w-]*", secret_name!(), r#"=([\w%+/.~-][^\s"'\\&<>,;\]]{3,})"#),
 ];
 
 /// Every shape as a regex alternative, in a form that is quick to search for and may overmatch.
@@ -145,6 +146,10 @@ mod tests {
             ),
             ("https://x.example/?apiKey=0123456789&a=1", "https://x.example/?apiKey=[masked]&a=1"),
             ("password=!Hunter2024\npassword: пароль123", "password=[masked]\npassword: [masked]"),
+            (
+                "?secret=.Ab3#d,200\npassword: 请输入密码",
+                "?secret=[masked],200\npassword: 请输入密码",
+            ),
             ("/mcp?exaApiKey=abcd/12&tools=search", "/mcp?exaApiKey=[masked]&tools=search"),
         ] {
             assert_eq!(masker.text(text), masked);

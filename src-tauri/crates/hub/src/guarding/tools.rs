@@ -70,6 +70,9 @@ impl Tools {
         let (masker, mut has_news) = (hub.masker.get(), false);
         let accepted = hub.catalog.with(server, |memory| {
             let flagged = memory.count_changes();
+            if cursor.is_none() {
+                memory.close_list();
+            }
             tools.iter().flatten().for_each(|tool| memory.see(tool, &masker));
             whole.iter().for_each(|names| memory.see_whole(|name| names.contains(name)));
             // Its descriptions follow the user's own settings.

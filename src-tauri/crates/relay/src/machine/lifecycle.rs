@@ -41,7 +41,7 @@ impl Relay {
 
     /// Gives up a server that has yet to take up the session. What is queued waits for the next.
     pub fn abandon_handshake(&mut self, port: &mut impl Port) {
-        self.settle_doubts(port);
+        self.doubtful.clear();
         self.queued.extend(self.first_handshake());
         (self.phase, self.fault) = (Phase::Down, None);
         for open in self.calls.extract_if(.., |open| open.is_replay()) {
