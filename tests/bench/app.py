@@ -47,8 +47,10 @@ def wakeups(pids: list[int]) -> dict[Path, int]:
 def idle(machine: Machine, program: str, pid: int) -> tuple[float, int]:
     """The megabytes of the app and its helpers, and how often it and the hub wake."""
     [app] = [it for it in descendants(pid) if Path(f"/proc/{it}/exe").resolve().name == program]
-    time.sleep(2 * IDLE_SECONDS)
-    sleepers = [app, *descendants(app)] + [machine.hub_pid()] * (program == "mcp-tray-app")
+    hubs = [machine.hub_pid()] * (program == "mcp-tray-app")
+    # WebKit takes this long to clear up after a window.
+    time.sleep(4 * IDLE_SECONDS)
+    sleepers = [app, *descendants(app), *hubs]
     before = wakeups(sleepers)
     time.sleep(IDLE_SECONDS)
     woken = sum(count - before.get(thread, 0) for thread, count in wakeups(sleepers).items())

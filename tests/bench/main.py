@@ -30,7 +30,7 @@ BENCHMARKS = {
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 
 for name in sys.argv[2:] or BENCHMARKS:
-    signal.alarm(900 if name in ("audit", "scale") else 240)
+    signal.alarm(900 if name in ("audit", "app", "scale") else 240)
     print(f"\n## {name}\n")
     with scratch_machine(Path(sys.argv[1])) as machine:
         BENCHMARKS[name](machine)

@@ -124,7 +124,8 @@ pub fn plan_uninstall(
     let any_has_moved = setting.record.remotes.keys().any(|name| moved(setting, name).is_some());
     if !any_has_moved && let Some(original) = setting.record.reverse(current, tokens) {
         let unknown = Setting { record: &Record::default(), ..*setting };
-        let routed_before = plan_uninstall(original.as_deref(), &unknown, tokens)
+        let if_it_names_us = original.as_deref().filter(|it| it.contains("mcp-tray"));
+        let routed_before = plan_uninstall(if_it_names_us, &unknown, tokens)
             .map(|it| it.entries)
             .unwrap_or_default();
         for entry in

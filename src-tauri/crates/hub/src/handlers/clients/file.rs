@@ -115,16 +115,17 @@ impl<'a> ClientFile<'a> {
     ) -> Result<(ClientChange, Vec<Launcher>)> {
         let (servers, home, id) =
             (draft.config().servers.clone(), &self.hub.home, &self.instance.id);
-        let mut plan = self.plan_install(&servers)?;
+        let may_write = (!dry_run).then(|| self.may_write());
+        let plan = self.plan_with_keyring(&servers, |plan| {
+            let (keyring, imports) = (&self.hub.keyring, plan.imports.iter());
+            let tokens = Vec::from_iter(imports.flat_map(|import| import.tokens.clone()));
+            let will_write = matches!(may_write, Some(Ok(()))) && plan.text.is_some();
+            // Writing nothing succeeds even with no keyring.
+            if will_write && !tokens.is_empty() { keyring.write(&tokens) } else { keyring.probe() }
+        })?;
         let mut backup = None;
-        if !dry_run && plan.text.is_some() {
-            self.may_write()?;
-            plan = self.plan_with_keyring(&servers, |plan| {
-                let (keyring, imports) = (&self.hub.keyring, plan.imports.iter());
-                let tokens = Vec::from_iter(imports.flat_map(|import| import.tokens.clone()));
-                // Writing nothing succeeds even with no keyring.
-                if tokens.is_empty() { keyring.probe() } else { keyring.write(&tokens) }
-            })?;
+        if let Some(may_write) = may_write.filter(|_| plan.text.is_some()) {
+            may_write?;
             backup = self.back_up()?;
         }
         if !dry_run && (plan.text.is_some() || plan.record != self.record) {
@@ -163,7 +164,7 @@ impl<'a> ClientFile<'a> {
                 )
             })
             .collect();
-        let plan = plan(&tokens)?;
+        let plan = if tokens.is_empty() { preview } else { plan(&tokens)? };
         if changes_file {
             self.may_write()?;
             self.replace(plan.text.as_deref())?;
