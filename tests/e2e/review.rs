@@ -80,7 +80,10 @@ fn a_row_leads_to_marks_its_connection_and_the_inspector() {
 
     window.right_click("document.querySelector('[aria-selected=true]')");
     window.choose("Flag with a note");
-    window.type_into("Note", &format!("{}{ENTER}", "x".repeat(2001)));
+    window.type_into("Note", "x");
+    // Pasted, as typing so many keys can outlast the driver's patience.
+    window.script("document.execCommand('insertText', false, 'x'.repeat(2000))");
+    window.type_into("Note", ENTER);
     window.shows("[role=alert]", "A note may have 2000 characters.");
     window.replace_text("Note", &format!("odd{ENTER}"));
     until("the note", || {
